@@ -1,0 +1,1 @@
+"""Numbers in, numbers out: no param, no Panel, no files."""

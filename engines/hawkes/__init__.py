@@ -1,0 +1,1 @@
+"""Granger causality in event logs, by a multivariate Hawkes process."""

@@ -1,0 +1,79 @@
+"""The rate of an event type when nothing excites it.
+
+The baseline is a non-negative mix of a constant, the activity of the sequence, the type's own daily
+rhythm, and activity x rhythm. Without these terms, events that are merely frequent in the same
+sequences or at the same hours would seem to cause each other.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from whyboard.engines.hawkes.events import DAY, Events
+
+HOURS = 24
+HOUR = DAY / HOURS
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """How long each sequence was watched, in windows."""
+
+    duration: np.ndarray
+    activity: np.ndarray | None  # the rate of a sequence's other events; None for a constant baseline
+    by_hour: np.ndarray | None  # sequences by hour of the day; None without clock times
+
+
+def measure_exposure(
+    events: Events, explained: np.ndarray, window: float, step: float, *, constant: bool
+) -> Exposure:
+    # On a time grid, a stated start is itself a step on which events can fall.
+    duration = (events.length + step * ~events.starts_at_event) / window
+    if constant:
+        return Exposure(duration, None, None)
+    others = np.maximum(np.bincount(events.sequence[explained], minlength=events.sequences) - 1, 0)
+    activity = np.divide(others, duration, out=np.zeros(len(duration)), where=duration > 0)
+    if events.clock is None or step > HOUR:
+        return Exposure(duration, activity, None)
+    begin = events.clock + step * events.starts_at_event
+    return Exposure(duration, activity, hours_between(begin, begin + duration * window) / window)
+
+
+def hours_between(begin: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """Seconds spent in each hour of the day, between two times counted from a midnight."""
+
+    def since_midnight(time: np.ndarray) -> np.ndarray:
+        days, rest = np.divmod(time[:, None], DAY)
+        return days * HOUR + np.clip(rest - HOUR * np.arange(HOURS), 0, HOUR)
+
+    return since_midnight(end) - since_midnight(begin)
+
+
+def hour_of(events: Events, rows: np.ndarray) -> np.ndarray:
+    assert events.clock is not None
+    return ((events.clock[events.sequence[rows]] + events.time[rows]) // HOUR).astype(int) % HOURS
+
+
+def daily_rhythm(events: Events, exposure: Exposure, rows: np.ndarray) -> np.ndarray | None:
+    """The relative rate of these events by hour, shrunk by James and Stein's rule; None if it is flat."""
+    if exposure.by_hour is None or not len(rows):
+        return None
+    expected = exposure.by_hour.sum(axis=0) / exposure.duration.sum() * len(rows)
+    seen = np.bincount(hour_of(events, rows), minlength=HOURS)
+    ratio = np.divide(seen, expected, out=np.ones(HOURS), where=expected > 0)
+    chi_square, freedom = np.sum(expected * (ratio - 1) ** 2), np.count_nonzero(expected) - 1
+    return 1 + (1 - freedom / chi_square) * (ratio - 1) if chi_square > max(freedom, 1) else None
+
+
+def baseline_terms(
+    events: Events, exposure: Exposure, rows: np.ndarray, rhythm: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each term's value at the events `rows`, and its integral over each sequence."""
+    values, integrals = [np.ones(len(rows))], [exposure.duration]
+    if rhythm is not None and exposure.by_hour is not None:
+        values.append(rhythm[hour_of(events, rows)])
+        integrals.append(exposure.by_hour @ rhythm)
+    if exposure.activity is not None:
+        values += [term * exposure.activity[events.sequence[rows]] for term in values]
+        integrals += [term * exposure.activity for term in integrals]
+    return np.array(values, np.float32), np.array(integrals)
