@@ -45,13 +45,22 @@ class Events:
         """The time between neighbouring events of a sequence; zero for ties."""
         return np.diff(self.time)[np.diff(self.sequence) == 0]
 
-    def of_sequences(self, keep: np.ndarray) -> "Events":
-        """The sequences where the mask `keep` is true."""
-        rows = keep[self.sequence]
-        offsets = np.concatenate([[0], np.cumsum(np.diff(self.offsets)[keep])])
-        clock = None if self.clock is None else self.clock[keep]
-        observed = self.length[keep], self.starts_at_event[keep]
-        return Events(self.time[rows], self.type[rows], offsets, *observed, self.types, clock)
+    def select(self, sequences: np.ndarray, types: np.ndarray | None = None) -> tuple["Events", np.ndarray]:
+        """The events of some sequences and types, given as masks; also the mask of the events kept."""
+        types = np.ones(self.types, bool) if types is None else types
+        kept = sequences[self.sequence] & types[self.type]
+        if sequences.all() and types.all():
+            return self, kept
+        sizes = np.bincount(self.sequence[kept], minlength=self.sequences)[sequences]
+        return Events(
+            time=self.time[kept],
+            type=(np.cumsum(types, dtype=np.int32) - 1)[self.type[kept]],
+            offsets=np.concatenate([[0], np.cumsum(sizes)]),
+            length=self.length[sequences],
+            starts_at_event=self.starts_at_event[sequences],
+            types=int(types.sum()),
+            clock=None if self.clock is None else self.clock[sequences],
+        ), kept
 
 
 def arrange(

@@ -1,0 +1,27 @@
+"""whyboard answers "why?". Every public name loads on first use, so importing it costs nothing."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+from whyboard.engines.common.errors import WhyboardError
+from whyboard.registry import ANALYSES
+
+_PUBLIC = {
+    **{f"{each.stem}Spec": f"whyboard.specs.{kind}" for kind, each in ANALYSES.items()},
+    "compare": "whyboard.specs.base",
+    "dashboard": "whyboard.dashboards.common.board",
+    "example": "whyboard.specs.base",
+    "load": "whyboard.specs.files",
+}
+__all__ = ["WhyboardError"]
+__all__ += sorted(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'whyboard' has no attribute {name!r}")
+    return resolve_name(f"{_PUBLIC[name]}:{name}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from whyboard.specs.hawkes.spec import HawkesSpec
+
+__all__ = ["HawkesSpec"]

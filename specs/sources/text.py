@@ -1,0 +1,52 @@
+"""Files to bytes and text, for every reader."""
+
+from pathlib import Path
+
+import charset_normalizer
+import pyarrow as pa
+
+from whyboard.engines.common.errors import WhyboardError
+
+LARGEST_FILE = 2_000_000_000  # bytes, once unpacked
+COMPRESSION = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+# Among all code pages, short Western files are often taken for Baltic or Chinese ones.
+USUAL_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+
+
+def file_type(path: Path) -> str:
+    """The ending in lower case, under any compression: ".csv" for "a.CSV.gz"."""
+    return (path.with_suffix("") if path.suffix.lower() in COMPRESSION else path).suffix.lower()
+
+
+def read_bytes(path: Path, limit: int = LARGEST_FILE) -> bytes:
+    if not path.is_file():
+        raise WhyboardError(f"There is no file {str(path)!r}.")
+    blocks, size = [], 0
+    try:
+        with pa.input_stream(str(path), compression=COMPRESSION.get(path.suffix.lower())) as stream:
+            while max(size, path.stat().st_size) <= limit and (block := stream.read(1 << 24)):
+                blocks.append(block)
+                size += len(block)
+    except OSError as error:
+        raise WhyboardError(f"Cannot read {path.name}: {error}.") from None
+    if max(size, path.stat().st_size) > limit:
+        raise WhyboardError(f"{path.name} is larger than the limit of {limit / 1e6:,.0f} MB.")
+    return b"".join(blocks)
+
+
+def read_text(path: Path, encoding: str | None = None, limit: int = LARGEST_FILE) -> str:
+    """Unpacked and decoded, without a byte-order mark."""
+    content = read_bytes(path, limit)
+    if encoding:
+        try:
+            return content.decode(encoding).removeprefix("\ufeff")
+        except (UnicodeError, LookupError) as error:
+            raise WhyboardError(f"Cannot read {path.name} as {encoding}: {error}.") from None
+    best = charset_normalizer.from_bytes(
+        content, cp_isolation=USUAL_ENCODINGS, preemptive_behaviour=False, threshold=0.6
+    ).best()
+    if best is None:
+        raise WhyboardError(
+            f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, or set `encoding`."
+        )
+    return str(best)

@@ -1,0 +1,3 @@
+from whyboard.cli import main
+
+main()

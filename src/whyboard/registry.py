@@ -1,0 +1,49 @@
+"""The analyses, named by import strings so that each loads only when it is used."""
+
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pkgutil import resolve_name
+from typing import Any
+
+from whyboard.engines.common.errors import WhyboardError, unknown
+
+
+@dataclass(frozen=True)
+class Analysis:
+    kind: str
+    stem: str  # of the class names: HawkesSpec, HawkesBoard
+    title: str
+    question: str
+    needs: tuple[str, ...] = ()  # modules that come with the extra named after the kind
+
+    @property
+    def obstacle(self) -> str:
+        """What must be installed first; empty if nothing."""
+        if all(find_spec(module) for module in self.needs):
+            return ""
+        command = f'pip install ".[{self.kind}]"'
+        return f"This analysis needs {' and '.join(self.needs)}. In the whyboard folder, run: {command}"
+
+    def spec_class(self) -> Any:
+        return resolve_name(f"whyboard.specs.{self.kind}:{self.stem}Spec")
+
+    def board_class(self) -> Any:
+        return resolve_name(f"whyboard.dashboards.{self.kind}:{self.stem}Board")
+
+    def check_installed(self) -> None:
+        if self.obstacle:
+            raise WhyboardError(self.obstacle)
+
+
+ANALYSES = {
+    analysis.kind: analysis
+    for analysis in [
+        Analysis("hawkes", "Hawkes", "Causes in event logs", "Which events bring on which, and how soon?"),
+    ]
+}
+
+
+def analysis(kind: object) -> Analysis:
+    if not isinstance(kind, str) or kind not in ANALYSES:
+        raise unknown("kind of analysis", kind, ANALYSES)
+    return ANALYSES[kind]
