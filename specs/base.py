@@ -64,7 +64,9 @@ class Spec(param.Parameterized):
     def accept(cls, values: Mapping[str, Any], folder: Path | None = None) -> dict[str, Any]:
         """Check and freeze values without setting any."""
         return {
-            name: cls._accept_saved(value, folder) if name == "saved" else cls.setting(name).accept(value, folder)
+            name: cls._accept_saved(value, folder)
+            if name == "saved"
+            else cls.setting(name).accept(value, folder)
             for name, value in values.items()
         }
 
@@ -118,7 +120,10 @@ class Spec(param.Parameterized):
         """Keep the present parameters in `saved`, replacing any of that name."""
         if not isinstance(name, str) or not name.strip():
             raise WhyboardError("A saved analysis needs a name.")
-        self.saved = {**self.saved, name: {key: value for key, value in self.values().items() if key != "saved"}}
+        self.saved = {
+            **self.saved,
+            name: {key: value for key, value in self.values().items() if key != "saved"},
+        }
 
     def restore(self, name: str) -> None:
         self.update(**self.with_defaults(self._saved_values(name)) | {"saved": self.saved})

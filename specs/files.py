@@ -28,7 +28,9 @@ def load(path: str | os.PathLike, *, trust: bool = False) -> Spec:
     try:
         values = parse(text).unwrap()
         if "kind" not in values:
-            raise WhyboardError(f"`kind` is missing. Add a line such as: kind = \"{next(iter(registry.ANALYSES))}\"")
+            raise WhyboardError(
+                f'`kind` is missing. Add a line such as: kind = "{next(iter(registry.ANALYSES))}"'
+            )
         _check_format(values.pop("format", FORMAT))
         spec_class = registry.analysis(values.pop("kind")).spec_class()
         accepted: dict[str, Any] = {}
@@ -57,7 +59,9 @@ def _check_format(number: object) -> None:
     if not isinstance(number, int) or isinstance(number, bool) or number < 1:
         raise WhyboardError(f"`format` must be a whole number from 1, not {number!r}.")
     if number > FORMAT:
-        raise WhyboardError(f"It has format {number}, and this whyboard reads up to {FORMAT}. Upgrade whyboard.")
+        raise WhyboardError(
+            f"It has format {number}, and this whyboard reads up to {FORMAT}. Upgrade whyboard."
+        )
 
 
 def _quoted_line(text: str, key: str) -> str:
@@ -75,7 +79,9 @@ def save(spec: Spec, path: Path) -> None:
     try:
         document = parse(text)
     except WhyboardError:
-        raise WhyboardError(f"{file.name} exists and is not TOML. Mend it, or save under another name.") from None
+        raise WhyboardError(
+            f"{file.name} exists and is not TOML. Mend it, or save under another name."
+        ) from None
 
     def stand_in(value: FilePath | Held) -> Any:
         if isinstance(value, Held):

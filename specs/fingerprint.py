@@ -41,20 +41,22 @@ def _describe(value: Any) -> str:
     if "torch" in sys.modules and isinstance(value, sys.modules["torch"].nn.Module):
         return _module_key(value)
     if dataclasses.is_dataclass(value):
-        return type(value).__qualname__ + _describe([getattr(value, f.name) for f in dataclasses.fields(value)])
+        return type(value).__qualname__ + _describe(
+            [getattr(value, f.name) for f in dataclasses.fields(value)]
+        )
     return _object_key(value)
 
 
 def _file_key(path: os.PathLike) -> str:
     try:
         status = os.stat(path)
-        return _content_key(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        return _content_key(os.fspath(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
     except OSError as error:
         raise WhyboardError(f"Cannot read {os.fspath(path)!r}: {error.strerror}.") from error
 
 
 @lru_cache(maxsize=4096)
-def _content_key(path: os.PathLike, *_unchanged_while: int) -> str:
+def _content_key(path: str, *_unchanged_while: int) -> str:
     digest = xxhash.xxh3_128()
     with open(path, "rb") as file:
         while block := file.read(1 << 22):

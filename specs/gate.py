@@ -18,7 +18,9 @@ def apply_from_browser(spec: Spec, changes: Mapping[str, Any]) -> None:
     """
     if len(repr(changes)) > LARGEST_CHANGE:
         raise WhyboardError(f"A change from a browser can be at most {LARGEST_CHANGE:,} characters long.")
-    accepted = _checked(spec, {name: value for name, value in changes.items() if name != "saved"}, spec.values())
+    accepted = _checked(
+        spec, {name: value for name, value in changes.items() if name != "saved"}, spec.values()
+    )
     if "saved" in changes:
         saved = changes["saved"] or {}
         if not isinstance(saved, Mapping) or not all(isinstance(each, Mapping) for each in saved.values()):

@@ -84,7 +84,9 @@ class Results:
     @property
     def tables(self) -> list[str]:
         conditions = self.pipeline.conditions
-        return [name for name in self.pipeline.tables if name not in conditions or conditions[name](self.values)]
+        return [
+            name for name in self.pipeline.tables if name not in conditions or conditions[name](self.values)
+        ]
 
     @property
     def text(self) -> str:
@@ -124,7 +126,9 @@ class Results:
 
     def whole_key(self) -> str:
         """Equal for two snapshots exactly when all their results are."""
-        return fingerprint([self._argument_key(name) for name in [*self.values, "trust"] if name not in COSMETIC])
+        return fingerprint(
+            [self._argument_key(name) for name in [*self.values, "trust"] if name not in COSMETIC]
+        )
 
     def keys_in_use(self) -> set[str]:
         return {self._keys[stage] for stage in list(self._held)}
@@ -161,7 +165,9 @@ class Results:
         keys = [fingerprint([common, function.__qualname__, item]) for item in items]
         values = [cache.get(key) for key in keys]
         missing = [place for place, value in enumerate(values) if value is ABSENT]
-        for place, value in zip(missing, job.map(function, [items[p] for p in missing], *shared, label=label)):
+        for place, value in zip(
+            missing, job.map(function, [items[p] for p in missing], *shared, label=label)
+        ):
             cache.put(keys[place], value)
             values[place] = value
         return values

@@ -51,7 +51,9 @@ def _inert(cell: object) -> object:
     if not isinstance(cell, str) or not cell.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")):
         return cell
     # Numbers, and marks such as "-->", can name no cell and no function.
-    return cell if set(cell) <= set("0123456789.") | {cell[0]} - {"="} or set(cell) <= set("->") else f"'{cell}"
+    return (
+        cell if set(cell) <= set("0123456789.") | {cell[0]} - {"="} or set(cell) <= set("->") else f"'{cell}"
+    )
 
 
 def json_text(tables: Mapping[str, pd.DataFrame]) -> str:

@@ -70,7 +70,9 @@ def prepare(
     )
 
 
-def kernel_integrals(events: Events, basis: Basis, window: float, group: np.ndarray, groups: int) -> np.ndarray:
+def kernel_integrals(
+    events: Events, basis: Basis, window: float, group: np.ndarray, groups: int
+) -> np.ndarray:
     """Each function's integral from each event to the end of its sequence, summed by the event's group."""
     remaining = (events.length[events.sequence] - events.time) / window
     cut_short = np.flatnonzero(remaining < basis.reach)

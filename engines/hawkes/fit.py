@@ -116,7 +116,9 @@ class EffectProblem:
 def gradient_noise(design: Design) -> np.ndarray:
     """Effects by causes: the standard deviation of a pair's gradient where there is no edge."""
     mean_gap = design.exposure.duration.sum() / np.maximum([len(rows) for rows in design.rows], 1)
-    return np.sqrt(np.outer(mean_gap, np.maximum(design.events.counts, 1)) * design.basis.squared_norms().max())
+    return np.sqrt(
+        np.outer(mean_gap, np.maximum(design.events.counts, 1)) * design.basis.squared_norms().max()
+    )
 
 
 def screen(problem: EffectProblem, weights: np.ndarray) -> None:
@@ -164,7 +166,11 @@ def prune(problem: EffectProblem, threshold: float, confirmed: tuple[int, ...]) 
 
 
 def fit_effect(
-    request: Request, design: Design, penalty: float, noise: np.ndarray, earlier: list[EffectFit] | None = None
+    request: Request,
+    design: Design,
+    penalty: float,
+    noise: np.ndarray,
+    earlier: list[EffectFit] | None = None,
 ) -> EffectFit:
     """`earlier`, the fits without feedback, only saves time: the lasso has one optimum."""
     effect, confirmed = request.effect, np.array(request.confirmed, int)

@@ -67,7 +67,8 @@ def log_likelihood(fits: list[EffectFit]) -> float:
 def bic(design: Design, fits: list[EffectFit]) -> float:
     """-2 L + ln(explained events) x parameters: every function of every edge, and the baselines."""
     parameters = sum(
-        fit.model.kernels.size + len(fit.model.baseline) + (HOURS - 1) * (fit.rhythm is not None) for fit in fits
+        fit.model.kernels.size + len(fit.model.baseline) + (HOURS - 1) * (fit.rhythm is not None)
+        for fit in fits
     )
     return -2 * log_likelihood(fits) + parameters * float(np.log(sum(len(rows) for rows in design.rows)))
 

@@ -42,7 +42,9 @@ class Owners:
 
     def attribute(self, name: str) -> Table:
         """A column of either table, as one row a sequence. It may be filled on any of a sequence's rows."""
-        column = match_name("column", name, dict.fromkeys(c for table, _ in self.tables for c in table.columns))
+        column = match_name(
+            "column", name, dict.fromkeys(c for table, _ in self.tables for c in table.columns)
+        )
         table, owner = next(each for each in reversed(self.tables) if column in each[0].columns)
         values = table.numbers(column) if table.kind(column) == "number" else table.text(column)
         codes = pd.factorize(values)[0]
@@ -85,6 +87,11 @@ def owners(data_table: Table, attribute_table: Table | None, sequence: str | Non
     return Owners(identifiers, tuple(zip(tables, places)))
 
 
+def type_key(name: str) -> str:
+    """Spellings that differ only in letter case or spacing are one type. Short codes such as `a` and `A` are not."""
+    return folded(name) if len(name) > 3 else name
+
+
 def _event_types(table: Table, columns: list[str], notes: list[str]) -> tuple[np.ndarray, tuple[str, ...]]:
     text = table.text(columns[0])
     for column in columns[1:]:
@@ -96,15 +103,14 @@ def _event_types(table: Table, columns: list[str], notes: list[str]) -> tuple[np
             f"`event` has {len(names):,} different values, and the limit is {MOST_TYPES:,} event types. "
             f"Is {listing(columns)} the column that says what happened?"
         )
-    # Spellings that differ only in letter case or spacing are one type, under the commonest of them.
     usual: dict[str, str] = {}
     for code in np.argsort(-np.bincount(codes[codes >= 0]), kind="stable"):
         name = names[code]
-        kept = usual.setdefault(folded(name) if len(name) > 2 else name, name)
+        kept = usual.setdefault(type_key(name), name)
         if kept != name:
             notes.append(f"Counted the event type {name!r} as {kept!r}.")
     types = pd.Index(sorted(usual.values()))
-    merged = types.get_indexer([usual[folded(name) if len(name) > 2 else name] for name in names])
+    merged = types.get_indexer([usual[type_key(name)] for name in names])
     return np.append(merged, -1)[codes], tuple(types)
 
 
@@ -121,13 +127,21 @@ def _bound(owners: Owners, column: str | None, times: pd.Series, origin: Any) ->
     bound = owners.attribute(column).times(column)
     zoned = [getattr(each.dtype, "tz", None) is not None for each in (bound, times)]
     if is_datetime64_any_dtype(bound) != (origin is not None) or zoned[0] != zoned[1]:
-        raise WhyboardError(f"{column!r} and `time` must be alike: numbers, dates, or dates with a time zone.")
+        raise WhyboardError(
+            f"{column!r} and `time` must be alike: numbers, dates, or dates with a time zone."
+        )
     return _ticks(bound, origin)
 
 
 @pipeline.stage
 def log(
-    owners: Owners, sequence: str | None, time: Any, event: Any, start: str | None, end: str | None, outside: str
+    owners: Owners,
+    sequence: str | None,
+    time: Any,
+    event: Any,
+    start: str | None,
+    end: str | None,
+    outside: str,
 ) -> Log:
     table, owner = owners.tables[0]
     for name, value in (("time", time), ("event", event)):
@@ -155,9 +169,9 @@ def log(
     begins, ends = (_bound(owners, column, times, origin) for column in (start, end))
     if (backwards := ends < begins).any():
         raise WhyboardError(f"Sequence {owners.identifiers[backwards.argmax()]!r} ends before it starts.")
-    for column, bound, which in ((start, begins, "first"), (end, ends, "last")):
-        if column and (lacking := len(np.unique(owner[usable & np.isnan(bound[owner])]))):
-            notes.append(f"Used the {which} event of {count(lacking, 'sequence')} with no {column!r}.")
+    for stated, bound, which in ((start, begins, "first"), (end, ends, "last")):
+        if stated and (lacking := len(np.unique(owner[usable & np.isnan(bound[owner])]))):
+            notes.append(f"Used the {which} event of {count(lacking, 'sequence')} with no {stated!r}.")
     stray = usable & ((ticks < begins[owner]) | (ticks > ends[owner]))
     if stray.any():
         strays, first = count(int(stray.sum()), "event"), stray.argmax()
@@ -181,7 +195,9 @@ def log(
         local = times.dt.tz_localize(None)
         clock = (_ticks(local, local.min().normalize())[rows] / MICROSECONDS) % DAY
     scale = 1 if origin is None else MICROSECONDS
-    events, order = arrange(owner[rows], ticks[rows], type_[rows], len(types), begins, ends, ticks=scale, clock=clock)
+    events, order = arrange(
+        owner[rows], ticks[rows], type_[rows], len(types), begins, ends, ticks=scale, clock=clock
+    )
     return Log(events, rows[order], types, owners.identifiers, origin is not None, tuple(notes))
 
 
@@ -190,7 +206,9 @@ def _kept_types(log: Log, counts: np.ndarray, events: Any) -> np.ndarray:
     if isinstance(events, Mapping):
         keep[np.argsort(-counts, kind="stable")[events["top"] :]] = False
     elif events:
-        keep &= np.isin(log.types, [match_name("event type", name, log.types, "the log") for name in listed(events)])
+        keep &= np.isin(
+            log.types, [match_name("event type", name, log.types, "the log") for name in listed(events)]
+        )
     return keep
 
 
@@ -203,9 +221,13 @@ def cohort(log: Log, owners: Owners, where: Mapping[str, Any], contains: Any, ev
     for column, condition in where.items():
         keep &= owners.attribute(column).mask({column: condition})
     for name in listed(contains):
-        holders = whole.sequence[whole.by_type[log.types.index(match_name("event type", name, log.types, "the log"))]]
+        holders = whole.sequence[
+            whole.by_type[log.types.index(match_name("event type", name, log.types, "the log"))]
+        ]
         keep &= np.bincount(holders, minlength=len(keep)) > 0
-    kept_types = _kept_types(log, np.bincount(whole.type[keep[whole.sequence]], minlength=whole.types), events)
+    kept_types = _kept_types(
+        log, np.bincount(whole.type[keep[whole.sequence]], minlength=whole.types), events
+    )
     if not kept_types.any():
         raise WhyboardError("The cohort is empty: no events pass `where`, `contains` and `events` together.")
     notes = list(log.notes)

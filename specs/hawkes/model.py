@@ -35,7 +35,9 @@ def feedback(log: Log, confirmed: Any, deleted: Any) -> dict[str, list[Pair]]:
     """The two lists, spelt as in the log."""
     kept, removed = (read_edges(pairs, log.types, "event type") for pairs in (confirmed, deleted))
     if both := sorted(set(kept) & set(removed)):
-        raise WhyboardError(f"{both[0][0]} → {both[0][1]} is both confirmed and deleted. Take it off one list.")
+        raise WhyboardError(
+            f"{both[0][0]} → {both[0][1]} is both confirmed and deleted. Take it off one list."
+        )
     return {"confirmed": kept, "deleted": removed}
 
 
@@ -50,7 +52,9 @@ def fits(
         for cause, effect in sorted(pairs):
             if cause in code and effect in code:
                 judged.setdefault(code[effect], {}).setdefault(verdict, []).append(code[cause])
-    requests = [Request(effect, **{k: tuple(v) for k, v in causes.items()}) for effect, causes in judged.items()]
+    requests = [
+        Request(effect, **{k: tuple(v) for k, v in causes.items()}) for effect, causes in judged.items()
+    ]
     refits = each(fit_effect, requests, design, penalty, gradient_noise(design), free_fits, label="Refitting")
     by_effect = dict(zip(judged, refits))
     return [by_effect.get(fit.effect, fit) for fit in free_fits]
@@ -67,7 +71,9 @@ def edges(cohort: Log, design: Design, measured: measures.Edges, feedback: dict)
     names = np.array(cohort.types, object)
     confirmed = set(feedback["confirmed"])
     pairs = list(zip(measured.cause, measured.effect))
-    followed = [np.count_nonzero(sequence_bands(cohort.events, *pair, design.window) == FOLLOWED) for pair in pairs]
+    followed = [
+        np.count_nonzero(sequence_bands(cohort.events, *pair, design.window) == FOLLOWED) for pair in pairs
+    ]
     columns = {
         "cause": pd.array(names[measured.cause], "str"),
         "effect": pd.array(names[measured.effect], "str"),
@@ -76,7 +82,9 @@ def edges(cohort: Log, design: Design, measured: measures.Edges, feedback: dict)
         "coverage": np.array(followed) / cohort.events.sequences,
         "lag": measured.lag,
         "p_value": measured.p_value,
-        "status": pd.array(["confirmed" if (names[c], names[e]) in confirmed else "found" for c, e in pairs], "str"),
+        "status": pd.array(
+            ["confirmed" if (names[c], names[e]) in confirmed else "found" for c, e in pairs], "str"
+        ),
         "statistic": measured.statistic,
     }
     order = np.lexsort((measured.effect, measured.cause, -measured.statistic.round(3)))
@@ -111,7 +119,9 @@ def known_edges(reference: Any, log: Log, cohort: Log) -> set[Pair] | None:
     if reference is None:
         return None
     pairs = read_edges(reference, log.types, "event type")
-    return {(cause, effect) for cause, effect in pairs if cause != effect and {cause, effect} <= set(cohort.types)}
+    return {
+        (cause, effect) for cause, effect in pairs if cause != effect and {cause, effect} <= set(cohort.types)
+    }
 
 
 @pipeline.table("evaluation", when=lambda values: values["reference"] is not None)
@@ -161,7 +171,9 @@ def text(
         f"{span(design.window, cohort.clock)}."
     )
     if (tied := float(np.mean(cohort.events.gaps() == 0))) > 0:
-        lines.append(f"{percent(tied)} of events share their time with the one before; those never excite each other.")
+        lines.append(
+            f"{percent(tied)} of events share their time with the one before; those never excite each other."
+        )
     lines += cohort.notes
     lines.append(
         "A link means that one event predicts more of another. An unrecorded common cause can do that too, "

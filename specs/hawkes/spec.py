@@ -76,9 +76,14 @@ class HawkesSpec(Spec):
         doc="What to do with events before `start` or after `end`.",
         advanced=True,
     )
-    where = Filter(label="Cohort", doc="Keeps whole sequences by their attributes.", choices="attribute_choices")
+    where = Filter(
+        label="Cohort", doc="Keeps whole sequences by their attributes.", choices="attribute_choices"
+    )
     contains = Names(
-        (), label="Sequence contains", doc="Keeps sequences with all of these event types.", choices="type_choices"
+        (),
+        label="Sequence contains",
+        doc="Keeps sequences with all of these event types.",
+        choices="type_choices",
     )
     events = EventTypes(
         (), label="Event types", doc="The types to model, or { top = N }. Unset: all.", choices="type_choices"
@@ -96,7 +101,11 @@ class HawkesSpec(Spec):
         doc="The longest lag: in seconds for clock times, else in the column's unit. Unset: 30 typical gaps.",
     )
     penalty = Number(
-        1.0, bounds=(0.01, 1000), step=0.1, label="Penalty", doc="Multiplies the default. Higher keeps fewer edges."
+        1.0,
+        bounds=(0.01, 1000),
+        step=0.1,
+        label="Penalty",
+        doc="Multiplies the default. Higher keeps fewer edges.",
     )
     confirmed = Pairs(label="Confirmed edges", doc="Neither penalised nor pruned.", choices="type_choices")
     deleted = Pairs(label="Deleted edges", doc="Held at zero.", choices="type_choices")
@@ -128,6 +137,8 @@ class HawkesSpec(Spec):
         by_variety = sorted(others, key=lambda column: table.cells[column].nunique())
         few = [column for column in others if 1 < table.cells[column].nunique() <= 500]
         event = named_like(few, "activity|concept:name$", "event|action|alarm", "type|label|name|code", "")
-        rest = [column for column in reversed(by_variety) if column != event and not table.cells[column].is_unique]
+        rest = [
+            column for column in reversed(by_variety) if column != event and not table.cells[column].is_unique
+        ]
         sequence = named_like(rest, "case|patient|sequence|session|subject|user|device|stay", "id$")
         return {"data": path, "sequence": sequence, "time": time, "event": event}

@@ -114,12 +114,17 @@ def _quoting_fault(text: str, separator: str, quote: str) -> int | None:
     return None
 
 
-def _with_header(grid: pd.DataFrame, file: str, names: tuple[str, ...] | None, notes: list[str]) -> pd.DataFrame:
+def _with_header(
+    grid: pd.DataFrame, file: str, names: tuple[str, ...] | None, notes: list[str]
+) -> pd.DataFrame:
     grid.index += 1
     filled = grid.notna().to_numpy()
     if not filled.any():
         raise WhyboardError(f"{file} is empty.")
-    grid, filled = grid.loc[filled.any(axis=1), filled.any(axis=0)], filled[filled.any(axis=1)][:, filled.any(axis=0)]
+    grid, filled = (
+        grid.loc[filled.any(axis=1), filled.any(axis=0)],
+        filled[filled.any(axis=1)][:, filled.any(axis=0)],
+    )
     top = _first_full_row(filled[:SAMPLE_LINES].sum(axis=1), grid)
     if top:
         notes.append(f"Skipped {top} line{'s' * (top > 1)} above the table in {file}.")

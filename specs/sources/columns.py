@@ -14,7 +14,7 @@ COMPASS = ["N", "NNE", "NE", "ENE", "E", "ESE", "SE", "SSE", "S", "SSW", "SW", "
 
 def cell_text(cell: Any) -> str:
     """How a typed value would be written in a file: 7.0 is "7"."""
-    if isinstance(cell, float | np.floating) and float(cell).is_integer() and abs(cell) < 1e16:
+    if isinstance(cell, float | np.floating) and float(cell).is_integer() and abs(float(cell)) < 1e16:
         return str(int(cell))
     if isinstance(cell, datetime.datetime) and cell.time() == datetime.time() and not cell.tzinfo:
         return cell.date().isoformat()
@@ -52,7 +52,9 @@ def parse_numbers(text: pd.Series, decimal: str) -> np.ndarray:
 def _parse_spellings(text: pd.Series, decimal: str) -> np.ndarray:
     """Also with thousands separators, and the ways in which people write a minus."""
     text = text.str.normalize("NFKC").str.replace("[−–]", "-", regex=True)
-    text = text.str.replace(r"^\((.*)\)$", r"-\1", regex=True).str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
+    text = text.str.replace(r"^\((.*)\)$", r"-\1", regex=True).str.replace(
+        r"^([\d.,]+)-$", r"-\1", regex=True
+    )
     group, mark = (r"[. '’]", ",") if decimal == "," else (r"[, '’]", r"\.")
     whole = rf"(?:[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+|[0-9]+)"
     valid = text.str.fullmatch(rf"[-+]?(?:{whole}(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][-+]?[0-9]+)?")

@@ -55,7 +55,9 @@ def _read(cells: pd.Series, formats: list[str], zoned: bool) -> pd.Series:
     for spelling in formats:
         unread = cells[times.isna()]
         try:
-            times.loc[unread.index] = pd.to_datetime(unread, format=spelling, errors="coerce", utc=zoned).dt.as_unit("us")
+            times.loc[unread.index] = pd.to_datetime(
+                unread, format=spelling, errors="coerce", utc=zoned
+            ).dt.as_unit("us")
         except (ValueError, re.error) as error:
             raise WhyboardError(f"Cannot read dates as {spelling!r}: {error}") from None
     return times
@@ -74,7 +76,13 @@ def _spellings(cell: str, zoned: bool) -> list[list[str]]:
             guess = guess_datetime_format(cell[:100])
         named = ["%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%d%b%Y"]
         formats = [guess] * bool(guess) + [date + clock + "%z" * zoned for date in named for clock in CLOCKS]
-        return [[spelling.replace("%b", month).replace("%B", month) for spelling in formats for month in ("%b", "%B")]]
+        return [
+            [
+                spelling.replace("%b", month).replace("%B", month)
+                for spelling in formats
+                for month in ("%b", "%B")
+            ]
+        ]
     else:
         return []
     zones = ["%z", " %z"] if zoned else [""]
@@ -88,7 +96,9 @@ def in_zone(times: pd.Series, place: str, timezone: str | None) -> pd.Series:
     try:
         zone = zoneinfo.ZoneInfo(timezone)
     except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
-        raise WhyboardError(f'There is no time zone {timezone!r}. Use a name such as "Europe/Paris".') from None
+        raise WhyboardError(
+            f'There is no time zone {timezone!r}. Use a name such as "Europe/Paris".'
+        ) from None
     if times.dt.tz is not None:
         return times.dt.tz_convert(zone)
     local = times.dt.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")

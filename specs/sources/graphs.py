@@ -32,10 +32,14 @@ def _file_pairs(path: Path) -> list[tuple[str, str]]:
     columns = {folded(name): name for name in table.columns}
     header = next((pair for pair in HEADERS if set(pair) <= set(columns)), None)
     if header is None:
-        table = read_table({"path": path, "names": [f"c{place}" for place in range(len(columns))]}, "reference")
+        table = read_table(
+            {"path": path, "names": [f"c{place}" for place in range(len(columns))]}, "reference"
+        )
     names = [columns[name] for name in header] if header else table.columns
     if len(names) != 2 or any(table.text(name).isna().any() for name in names):
-        raise WhyboardError(f"{path.name} must list a cause and an effect in each row, or be Tetrad graph text.")
+        raise WhyboardError(
+            f"{path.name} must list a cause and an effect in each row, or be Tetrad graph text."
+        )
     return list(zip(*(table.text(name) for name in names)))
 
 

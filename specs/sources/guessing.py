@@ -12,7 +12,9 @@ from whyboard.specs.sources.table import Table
 def named_like(columns: Iterable[str], *patterns: str) -> str | None:
     """The first column whose name matches, trying the patterns in order."""
     columns = list(columns)
-    matches = (column for pattern in patterns for column in columns if re.search(pattern, column, re.IGNORECASE))
+    matches = (
+        column for pattern in patterns for column in columns if re.search(pattern, column, re.IGNORECASE)
+    )
     return next(matches, None)
 
 

@@ -117,7 +117,9 @@ class Table:
         """Columns as floats where their kind is a number or a compass point, and else as text."""
         columns = self.columns if names is None else [self.column(name) for name in names]
         numeric = {column: self.kind(column) in ("number", "compass") for column in columns}
-        typed = {name: self.numbers(name) if is_number else self.text(name) for name, is_number in numeric.items()}
+        typed = {
+            name: self.numbers(name) if is_number else self.text(name) for name, is_number in numeric.items()
+        }
         return pd.DataFrame(typed, index=pd.RangeIndex(len(self)))
 
     def rows(self, positions: np.ndarray) -> pd.DataFrame:
@@ -184,14 +186,19 @@ class Table:
     def _assembled(self, columns: list[str], place: str) -> pd.Series:
         named = all(folded(column) in TIME_PARTS for column in columns)
         parts = pd.DataFrame(
-            {folded(column) if named else part: self.numbers(column) for column, part in zip(columns, TIME_PARTS)},
+            {
+                folded(column) if named else part: self.numbers(column)
+                for column, part in zip(columns, TIME_PARTS)
+            },
             self.cells.index,
         )
         if not set(TIME_PARTS[:3]) <= set(parts):
             raise WhyboardError(f"A time made of {place} needs a year, a month and a day.")
         times = pd.to_datetime(parts, errors="coerce").dt.as_unit("us")
         if len(bad := parts.index[times.isna() & parts.notna().all(axis=1)]):
-            raise WhyboardError(f"Row {bad[0]} of {place} is not a date. Give them as year, month, day, hour.")
+            raise WhyboardError(
+                f"Row {bad[0]} of {place} is not a date. Give them as year, month, day, hour."
+            )
         return times
 
     def _numbers(self, column: str) -> tuple[np.ndarray, pd.Series]:

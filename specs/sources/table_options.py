@@ -23,8 +23,10 @@ class HeldTable(Held):
         path = stem.with_name(f"{stem.name}.parquet")
         # Parquet has no column of mixed types, and the reader sees such cells as text anyway.
         frame = self.value
-        mixed = {name: "str" for name in frame.columns[frame.dtypes == "object"]}
-        sparse = {name: kind.subtype for name, kind in frame.dtypes.items() if isinstance(kind, pd.SparseDtype)}
+        mixed = dict.fromkeys(frame.columns[frame.dtypes == "object"], "str")
+        sparse = {
+            name: kind.subtype for name, kind in frame.dtypes.items() if isinstance(kind, pd.SparseDtype)
+        }
         with replacing(path) as temporary:
             frame.astype(mixed | sparse).rename(columns=str).to_parquet(temporary, index=False)
         return FilePath(path)
@@ -71,7 +73,9 @@ def _as_option(key: str, value: Any, folder: Path | None) -> Any:
             raise wrong("a list of { path, on } for `join`", value)
         return Items(as_table(join, folder, extra=("on",)) for join in joins)
     if key in ("names", "drop", "on"):
-        return Items(map(as_name, as_list([value] if isinstance(value, str) else value, f"a list for `{key}`")))
+        return Items(
+            map(as_name, as_list([value] if isinstance(value, str) else value, f"a list for `{key}`"))
+        )
     value = freeze(value)
     if key in TEXT_KEYS and not isinstance(value, str):
         raise wrong(f"text for `{key}`", value)

@@ -76,11 +76,17 @@ def _stacked(frames: list[pd.DataFrame], files: list[Path]) -> pd.DataFrame:
     short_names = len({file.name for file in files}) == len(files)
     parts = []
     for frame, file in zip(frames, files):
-        frame = frame.rename(columns=lambda name: name if name in frames[0] else spelling.get(folded(name), name))
+        frame = frame.rename(
+            columns=lambda name: name if name in frames[0] else spelling.get(folded(name), name)
+        )
         if differing := set(frame.columns) ^ set(frames[0].columns):
-            raise WhyboardError(f"{file.name} and {files[0].name} differ in the columns {listing(sorted(differing))}.")
+            raise WhyboardError(
+                f"{file.name} and {files[0].name} differ in the columns {listing(sorted(differing))}."
+            )
         if "file" in frame:
-            raise WhyboardError(f"{file.name} has a column 'file', which stacking files needs for their names.")
+            raise WhyboardError(
+                f"{file.name} has a column 'file', which stacking files needs for their names."
+            )
         parts.append(frame.assign(file=file.name if short_names else f"{file.parent.name}/{file.name}"))
     return pd.concat(parts)
 
@@ -103,7 +109,9 @@ def _without_missing(table: Table, markers: tuple) -> Table:
         text = as_text(spellings)
         marked = text.isin(texts).to_numpy()
         if len(numbers):  # -200 is also written -200.0 and -200,0
-            marked = marked | np.isin(parse_numbers(text.str.replace(r",(0{1,2})$", r".\1", regex=True), "."), numbers)
+            marked = marked | np.isin(
+                parse_numbers(text.str.replace(r",(0{1,2})$", r".\1", regex=True), "."), numbers
+            )
         return column.mask(column.isin(spellings[marked])) if marked.any() else column
 
     return replace(table, cells=pd.DataFrame({name: blank(column) for name, column in table.cells.items()}))
@@ -111,12 +119,16 @@ def _without_missing(table: Table, markers: tuple) -> Table:
 
 def _joined(table: Table, lookup: Table, on: tuple[str, ...]) -> Table:
     left, right = (pd.MultiIndex.from_arrays([side.text(key) for key in on]) for side in (table, lookup))
-    added = [name for name in lookup.columns if name not in map(lookup.column, on) and name not in table.columns]
+    added = [
+        name for name in lookup.columns if name not in map(lookup.column, on) and name not in table.columns
+    ]
     extra = lookup.cells[added].set_axis(right)[right.to_frame().notna().all(axis=1).to_numpy()]
     extra = extra[~extra.reset_index(allow_duplicates=True).duplicated().to_numpy()]
     if extra.index.has_duplicates:
         repeated = listing(extra.index[extra.index.duplicated()][0])
-        raise WhyboardError(f"{lookup.name} has differing rows for {repeated}, so it cannot be joined on {listing(on)}.")
+        raise WhyboardError(
+            f"{lookup.name} has differing rows for {repeated}, so it cannot be joined on {listing(on)}."
+        )
     unmatched = int((~left.isin(extra.index)).sum())
     if unmatched == len(table):
         raise WhyboardError(f"No value of {listing(on)} in {table.name} occurs in {lookup.name}.")
@@ -126,13 +138,19 @@ def _joined(table: Table, lookup: Table, on: tuple[str, ...]) -> Table:
     if shadowed := set(lookup.columns) - set(added) - set(map(lookup.column, on)):
         notes.append(f"{listing(sorted(shadowed))} came from {table.name}, not from {lookup.name}.")
     types = {name: kind for name in added if (kind := lookup.declared(name))} | table.options.get("types", {})
-    cells = pd.concat([table.cells.reset_index(drop=True), extra.reindex(left).reset_index(drop=True)], axis=1)
-    return Table(cells.set_axis(table.cells.index), table.name, {**table.options, "types": types}, tuple(notes))
+    cells = pd.concat(
+        [table.cells.reset_index(drop=True), extra.reindex(left).reset_index(drop=True)], axis=1
+    )
+    return Table(
+        cells.set_axis(table.cells.index), table.name, {**table.options, "types": types}, tuple(notes)
+    )
 
 
 def _recoded(table: Table, column: str, changes: Mapping[str, Any]) -> Table:
     old = table.text(column)
-    new = as_text(old.map({key: cell_text(value) for key, value in changes.items()}).astype("str").fillna(old))
+    new = as_text(
+        old.map({key: cell_text(value) for key, value in changes.items()}).astype("str").fillna(old)
+    )
     cells = table.cells.copy(deep=False)
     cells[column] = new.set_axis(cells.index)
     unused = [key for key in changes if not (old == key).any()]

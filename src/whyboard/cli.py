@@ -20,7 +20,9 @@ app = Typer(
     rich_markup_mode=None,
 )
 
-SpecFile = Annotated[Path, Argument(metavar="SPEC", help="A spec file, or an analysis's name for its example.")]
+SpecFile = Annotated[
+    Path, Argument(metavar="SPEC", help="A spec file, or an analysis's name for its example.")
+]
 Trust = Annotated[bool, Option("--trust", help="Let the spec's models run code: pickles and import paths.")]
 Changes = Annotated[list[str] | None, Option("--set", metavar="KEY=TOML_VALUE", help="Change a parameter.")]
 
@@ -68,7 +70,9 @@ def run(
 def new(
     kind: Annotated[str, Argument(help=f"One of: {', '.join(ANALYSES)}.")],
     file: Annotated[Path, Argument(help="The data.")],
-    out: Annotated[Path | None, Option("--out", "-o", help="By default, FILE's name with .toml, here.")] = None,
+    out: Annotated[
+        Path | None, Option("--out", "-o", help="By default, FILE's name with .toml, here.")
+    ] = None,
 ) -> None:
     """Write a commented spec for a file, with its columns guessed."""
     from whyboard.specs.files import template

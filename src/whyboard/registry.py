@@ -39,6 +39,20 @@ ANALYSES = {
     analysis.kind: analysis
     for analysis in [
         Analysis("hawkes", "Hawkes", "Causes in event logs", "Which events bring on which, and how soon?"),
+        Analysis(
+            "discovery", "Discovery", "Causes in tables", "Which measurements drive which, and how surely?"
+        ),
+        Analysis("bayes", "Bayes", "Bayesian networks", "Why does the network predict this for this case?"),
+        Analysis(
+            "classifier", "Classifier", "Classifier diagnostics", "Where does a model go wrong, and why?"
+        ),
+        Analysis(
+            "rnn",
+            "RNN",
+            "Recurrent forecasters",
+            "What does an RNN respond to, and what does it use?",
+            ("torch", "captum"),
+        ),
     ]
 }
 

@@ -1,0 +1,264 @@
+"""A dashboard: one spec, one selection, and the views that follow them."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any, ClassVar
+
+import pandas as pd
+import panel as pn
+
+from whyboard import registry
+from whyboard.dashboards.common.history import History
+from whyboard.dashboards.common.runner import Runner, explain, in_session
+from whyboard.dashboards.common.shared_views import SHARED_PAGES, SHARED_VIEWS
+from whyboard.dashboards.common.shell import Shell, load_extensions
+from whyboard.dashboards.common.view import Selection, View
+from whyboard.engines.common.errors import WhyboardError
+from whyboard.engines.common.job import Cancelled, Job
+from whyboard.specs.base import Spec, compare
+from whyboard.specs.cache import cache
+from whyboard.specs.gate import apply_from_browser
+from whyboard.specs.stages import Results
+
+# Quicker work shows no progress bar, which would only flicker.
+PATIENCE = 0.3
+
+
+class Board(pn.viewable.Viewer):
+    """A subclass names its views, lays them out in `pages`, and says what `selected` is.
+
+    A page is a list of rows. A row lists names of views; a list within it stacks views in one column.
+    """
+
+    view_classes: ClassVar[dict[str, type[View]]]
+    pages: ClassVar[dict[str, list[list[Any]]]]
+    selection_class: ClassVar[type[Selection]] = Selection
+
+    def __init__(self, spec: Spec, *, live: bool = True) -> None:
+        super().__init__()
+        load_extensions()
+        self.spec, self.history, self.selection = spec, History(spec), self.selection_class()
+        self.results: Results = None  # type: ignore[assignment]
+        self.dark = pn.config.theme == "dark"
+        self.runner = Runner(live, self._push)
+        self.views = {name: view(self) for name, view in (SHARED_VIEWS | self.view_classes).items()}
+        self.shell = Shell(self, self.pages | {k: v for k, v in SHARED_PAGES.items() if k not in self.pages})
+        self._job, self._working = Job(), False
+        self._shown_state: Any = None  # the history's mark when the views last matched the spec
+        self._edited: Sequence[str] = ()  # the parameters of a viewer's edit that is not yet computed
+        self.selection.param.watch(self._selection_changed, [n for n in self.selection.param if n != "name"])
+        if live:
+            self._watcher = spec.param.watch(self._spec_changed, list(spec.settings()))
+            cache.pin(self)
+            if in_session():
+                pn.state.on_session_destroyed(lambda _: self.close())
+            self.refresh()
+
+    @property
+    def selected(self) -> pd.DataFrame:
+        """The brushed input rows; empty with no brush."""
+        return pd.DataFrame() if self.results is None else self.selected_rows()
+
+    def selected_rows(self) -> pd.DataFrame:
+        raise NotImplementedError
+
+    def reconcile(self, old: Results | None, new: Results) -> None:
+        """New results are about to be drawn: clear what in the selection they make meaningless."""
+
+    def edit(self, **changes: Any) -> None:
+        """A viewer's change to the spec. If it fails, now or when computed, it is undone and explained."""
+        self.attempt(partial(apply_from_browser, self.spec, changes), list(changes))
+
+    def attempt(self, change: Callable[[], Any], names: Sequence[str] = ()) -> None:
+        """Like `edit`, for a change that takes no value from the browser, such as `spec.restore`."""
+        with self.runner.turn:
+            self.shell.clear_errors()
+            before = self._job
+            try:
+                change()
+            except WhyboardError as error:
+                self.shell.show_spec()
+                self.shell.show_error(str(error), names)
+            if self._job is not before:
+                self._edited = names or ("",)
+
+    def cancel(self) -> None:
+        """Stop waiting, and return to what the views show. Others who wait for the same work carry on."""
+        self._job.cancel()
+        self._working = False
+        if not self._roll_back():
+            self.shell.finish()
+            self.shell.show_error("Cancelled. Change a setting or open a tab to go on.")
+
+    def wait(self) -> None:
+        """Block until the views are current. For scripts and tests: a page or a notebook updates by itself."""
+        self.runner.wait()
+
+    def close(self) -> None:
+        self._job.cancel()
+        for view in self.views.values():
+            view.stop()
+        with suppress(ValueError):
+            self.spec.param.unwatch(self._watcher)
+
+    def comparison(self) -> Results | None:
+        names = self.selection.compared
+        if not names or any(name is not None and name not in self.spec.saved for name in names):
+            return None
+        return compare(*(self.spec if name is None else self.spec.recall(name) for name in names))
+
+    def keys_in_use(self) -> set[str]:
+        return set().union(*(view.results.keys_in_use() for view in self.views.values() if view.results))
+
+    def show_alone(self, view: View) -> None:
+        self.runner.attach()
+        view.alone = True
+        self.refresh()
+
+    def set_dark(self, dark: bool) -> None:
+        self.dark = dark
+        self.refresh()
+
+    def page(self, home: str | None = None) -> Any:
+        """The board as a whole browser page. `home` is the address of a gallery to link back to."""
+        self.runner.attach()
+        self.runner.catch_up(PATIENCE)
+        return self.shell.page(home)
+
+    def servable(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.page().servable(*arguments, **keywords) if in_session() else self
+
+    def __panel__(self) -> Any:
+        self.runner.attach()
+        return self.shell.embedded()
+
+    def refresh(self, views: Sequence[View] | None = None) -> None:
+        """Bring the views in sight up to date. The newest request wins."""
+        with self.runner.turn:
+            self._job.cancel()
+            job = self._job = Job(lambda *news: self.runner.on_loop(job, partial(self.shell.progress, *news)))
+            self._working = True
+            results = self.spec.results
+            work = partial(self._compute, results, self._in_sight() if views is None else views)
+            if self.runner.live:
+                timer = threading.Timer(PATIENCE, self.runner.on_loop, [job, self._show_busy])
+                timer.daemon = True
+                timer.start()
+            self.runner.start(job, work, self._finish, self._fail)
+
+    def _in_sight(self) -> list[View]:
+        return [
+            view for name, view in self.views.items() if view.alone or name in self.shell.names_in_sight()
+        ]
+
+    def _compute(self, results: Results, views: Sequence[View], job: Job) -> None:
+        def gather(view: View) -> Results | None:
+            source = view.source(results)
+            for stage in view.needs if source else ():
+                source.get(stage, job)  # type: ignore[union-attr]
+            return source
+
+        try:
+            results.get("headline", job)
+            quick = {view: gather(view) for view in views if not view.slow}
+            self.runner.on_loop(job, partial(self._show, results, quick))
+        finally:
+            # Also after a failure, since the sidebar is where it can be mended.
+            if self.runner.live:
+                self.runner.on_loop(job, partial(self.shell.sidebar.offer, self._choices(results, job)))
+        for view in views:
+            if view.slow:
+                try:
+                    self.runner.on_loop(job, partial(self._present, view, gather(view)))
+                except Cancelled:
+                    raise
+                except Exception as error:
+                    self.runner.on_loop(job, partial(view.fail, explain(error)))
+
+    def _choices(self, results: Results, job: Job) -> dict[str, Any]:
+        choices = {}
+        for stage in {setting.choices for setting in self.spec.settings().values() if setting.choices}:
+            with suppress(WhyboardError):
+                choices[stage] = results.get(stage, job)
+        return choices
+
+    def _show(self, results: Results, sources: dict[View, Results | None]) -> None:
+        old, self.results = self.results, results
+        self._shown_state, self._edited = self.history.mark(), ()
+        self.shell.show_headline(results.get("headline"))
+        for view in self._in_sight():
+            view.waiting = True
+        self.reconcile(old, results)
+        for view, source in sources.items():
+            self._present(view, source)
+
+    def _present(self, view: View, source: Results | None) -> None:
+        try:
+            view.present(source)
+        except Exception as error:
+            if not self.runner.live:
+                raise
+            view.fail(explain(error))
+
+    def _show_busy(self) -> None:
+        if self._working:
+            self.shell.show_busy()
+            for view in self._in_sight():
+                view.dim(view.waiting or self._shown_state != self.history.mark())
+
+    def _finish(self, _: None) -> None:
+        self._working = False
+        self.shell.finish()
+
+    def _fail(self, message: str) -> None:
+        self._finish(None)
+        names = self._edited
+        if not (names and self._roll_back()):
+            for view in self._in_sight():
+                view.dim(True)
+        self.shell.show_error(message, names, lasting=not names)
+
+    def _roll_back(self) -> bool:
+        self._edited = ()
+        if self._shown_state is None or self._shown_state[0][self._shown_state[1]] == self.spec.values():
+            return False
+        self.history.return_to(self._shown_state)
+        return True
+
+    def _spec_changed(self, *_: Any) -> None:
+        with self.runner.turn:
+            self._edited = ()
+            self.history.record()
+            self.refresh()
+            self.runner.on_loop(self._job, self.shell.show_spec)
+
+    def _selection_changed(self, *events: Any) -> None:
+        changed, in_sight = {event.name for event in events}, self._in_sight()
+
+        def follow() -> None:
+            for view in self.views.values():
+                if changed.intersection(view.follows):
+                    view.selection_changed(view in in_sight and not view.waiting)
+
+        with self.runner.turn:
+            self.runner.together(follow)
+        if "compared" in changed:
+            self.refresh()
+
+    def _push(self) -> None:
+        """A notebook sees no change to a Bokeh model until it is pushed."""
+        if self.runner.live:
+            pn.io.push_notebook(*self.shell.roots, *(view.card for view in self.views.values() if view.alone))
+
+
+def dashboard(spec: Spec) -> Board:
+    """Linked views of this very spec: they follow it, and clicks in them set it."""
+    if not isinstance(spec, Spec):
+        raise WhyboardError(
+            f"A dashboard needs a spec, such as wb.load(...) gives, not a {type(spec).__name__}."
+        )
+    analysis = registry.analysis(spec.kind)
+    analysis.check_installed()
+    return analysis.board_class()(spec)

@@ -1,0 +1,86 @@
+"""Plots in the house style. Make one once, and afterwards rewrite only its data.
+
+Give data sources fixed column names, and pass users' names as values, labels or `PlainText`.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import panel as pn
+from bokeh import events, models, plotting
+
+from whyboard.dashboards.common import theme
+
+
+def styled(plot: Any, height: int, x_label: str = "", y_label: str = "") -> Any:
+    plot.update(height=height, sizing_mode="stretch_width", title=None, outline_line_color=None)
+    plot.update(background_fill_alpha=0, border_fill_alpha=0, toolbar_location=None, output_backend="canvas")
+    plot.toolbar.logo = None
+    for grid in plot.select(models.Grid):
+        grid.update(grid_line_color=theme.GREY, grid_line_alpha=0.18)
+    for axis in plot.select(models.Axis):
+        axis.update(minor_tick_line_color=None, axis_line_color=theme.GREY, major_tick_line_color=theme.GREY)
+        axis.update(axis_label_text_font=theme.FONT, axis_label_text_font_style="normal")
+        axis.update(major_label_text_font=theme.FONT, major_label_text_font_size="11px")
+        axis.update(axis_label_text_font_size="12px", axis_label_standoff=5)
+    label_axes(plot, x_label, y_label)
+    return plot
+
+
+def figure(height: int, x_label: str = "", y_label: str = "", **keywords: Any) -> Any:
+    """An empty Bokeh figure with no tools."""
+    return styled(plotting.figure(tools="", **keywords), height, x_label, y_label)
+
+
+def render(element: Any, height: int, x_label: str = "", y_label: str = "") -> Any:
+    """Draw a HoloViews object as a Bokeh figure. Its layers are `plot.renderers`, each with a `data_source`."""
+    import holoviews as hv
+    import holoviews.plotting.bokeh
+
+    plot = hv.render(element, backend="bokeh")
+    plot.toolbar.update(tools=[], active_drag=None, active_scroll=None)
+    return styled(plot, height, x_label, y_label)
+
+
+def label_axes(plot: Any, x: str | None = None, y: str | None = None) -> None:
+    for axes, label in ((plot.xaxis, x), (plot.yaxis, y)):
+        if label is not None:
+            axes.axis_label = models.PlainText(text=label) if label else None
+
+
+def hover(plot: Any, *renderers: Any, **keywords: Any) -> None:
+    """Show the column `tip` of the mark under the pointer, as plain text with its line breaks."""
+    template = f'<div style="white-space: pre-line; max-width: 320px; font: 12.5px {theme.FONT}">@tip</div>'
+    plot.add_tools(
+        models.HoverTool(renderers=list(renderers), tooltips=template, visible=False, limit=1, **keywords)
+    )
+
+
+def on_tap(plot: Any, callback: Callable[[Any, Any], None]) -> None:
+    """Call back with the point, in data coordinates."""
+    plot.on_event(events.Tap, lambda event: callback(event.x, event.y))
+
+
+def on_brush(
+    plot: Any, callback: Callable[[dict], None], dimensions: str = "width", lasso: bool = False
+) -> Any:
+    """Call back with a finished brush: `x0`, `x1`, `y0` and `y1` for a box, lists `x` and `y` for a lasso.
+
+    Only the geometry travels; the tool selects no marks itself. Returns the tool.
+    """
+    shape: dict[str, Any] = {"renderers": []} | ({} if lasso else {"dimensions": dimensions})
+    tool = (models.LassoSelectTool if lasso else models.BoxSelectTool)(continuous=False, **shape)
+    plot.add_tools(tool)
+    plot.toolbar.active_drag = tool
+    kind = "poly" if lasso else "rect"
+
+    def finished(event: Any) -> None:
+        if event.final and event.geometry["type"] == kind:
+            callback(event.geometry)
+
+    plot.on_event(events.SelectionGeometry, finished)
+    return tool
+
+
+def pane(plot: Any) -> Any:
+    return pn.pane.Bokeh(plot, sizing_mode="stretch_width", margin=0)

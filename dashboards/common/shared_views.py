@@ -1,0 +1,123 @@
+"""The views that every analysis has."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import panel_material_ui as mui
+
+from whyboard.dashboards.common.table import DataTable
+from whyboard.dashboards.common.text import Text, bullets, markup, shortened
+from whyboard.dashboards.common.view import View
+from whyboard.dashboards.common.widgets import FIELD, Picker, button, column, row
+from whyboard.engines.common.errors import WhyboardError
+from whyboard.specs.files import dumps
+from whyboard.specs.gate import MOST_SAVED, without_sources
+
+PRESENT = "(the present analysis)"
+
+
+class FindingsView(View):
+    title = "Findings in words"
+    needs = ("text",)
+    slow = True
+    in_report = False  # it opens the report instead
+
+    def build(self) -> list[Any]:
+        self.text = Text()
+        return [self.text]
+
+    def draw(self) -> None:
+        self.text.say(bullets(self.results.get("text")))
+
+
+class TablesView(View):
+    title = "Result tables"
+    help = "The same tables as spec.results in Python."
+    in_report = False
+
+    def signature(self, results: Any) -> Any:
+        return results.whole_key()
+
+    def build(self) -> list[Any]:
+        self.picker = Picker("Table", lambda _: self.draw(), sizing_mode=None, width=220)
+        self.table = DataTable(rows=15)
+        return [row(self.picker.widget), self.table]
+
+    def draw(self) -> None:
+        self.picker.offer(self.results.tables, self.picker.value)
+        self.background(partial(self.results.table, self.picker.value), self._show)
+
+    def _show(self, table: pd.DataFrame) -> None:
+        self.table.show(table)
+
+
+class SavedView(View):
+    title = "Saved analyses"
+    help = "Keep the present settings under a name, to return to them or to compare."
+    reads = ("saved",)
+    in_report = False
+
+    def build(self) -> list[Any]:
+        self.new_name = mui.TextInput(label="Name", max_length=80, **FIELD)
+        self.new_name.param.watch(lambda _: self._save(), "enter_pressed")
+        self.list = column()
+        self.sides = [Picker("First"), Picker("Second")]
+        pickers = (side.widget for side in self.sides)
+        self.comparing = row(*pickers, button("Compare", self._compare, primary=True))
+        return [row(self.new_name, button("Save", self._save, primary=True)), self.list, self.comparing]
+
+    def draw(self) -> None:
+        saved = self.results.values["saved"]
+        self.list.objects = [self._entry(name, values) for name, values in saved.items()] or [
+            Text("Nothing is saved yet.", "muted")
+        ]
+        options = {name: name for name in saved} | {PRESENT: None}
+        names = [*saved, None]
+        defaults = names[-3:-1] if len(saved) > 1 else [names[0], None]
+        for side, name in zip(self.sides, self.selection.compared or defaults):
+            side.offer(options, name)
+        self.comparing.visible = bool(saved) and self.board.spec.comparison is not None
+
+    def _entry(self, name: str, values: dict[str, Any]) -> Any:
+        spec = self.board.spec
+        # What all share with the first state says nothing about this one.
+        first, public = self.board.history.states[0], without_sources(spec, values)
+        changed = dumps(type(spec), {key: value for key, value in public.items() if value != first[key]})
+        summary = shortened("; ".join(changed.splitlines()), 160) or "As first opened"
+        actions: dict[str, Any] = {
+            "Restore": partial(spec.restore, name),
+            "Rename": lambda: spec.rename(name, self._typed("Type the new name first, then press Rename.")),
+            "Remove": partial(spec.forget, name),
+        }
+        buttons = (
+            button(label, partial(self.board.attempt, act), variant="text") for label, act in actions.items()
+        )
+        label = Text(
+            markup('<b>{}</b><div class="muted">{}</div>', name, summary), styles={"flex": "1 1 150px"}
+        )
+        return row(label, *buttons)
+
+    def _typed(self, if_empty: str) -> str:
+        name = (self.new_name.value_input or self.new_name.value).strip()[:80]
+        if not name:
+            raise WhyboardError(if_empty)
+        self.new_name.param.update(value="", value_input="")
+        return name
+
+    def _save(self) -> None:
+        def remember() -> None:
+            if len(self.board.spec.saved) >= MOST_SAVED:
+                raise WhyboardError(
+                    f"A browser can keep at most {MOST_SAVED} saved analyses. Remove one first."
+                )
+            self.board.spec.remember(self._typed("Type a name first, then press Save."))
+
+        self.board.attempt(remember)
+
+    def _compare(self) -> None:
+        self.selection.compared = tuple(side.value for side in self.sides)
+
+
+SHARED_VIEWS: dict[str, type[View]] = {"findings": FindingsView, "tables": TablesView, "saved": SavedView}
+SHARED_PAGES: dict[str, list[list[Any]]] = {"Saved": [["saved"]], "Findings": [["findings"], ["tables"]]}

@@ -1,0 +1,170 @@
+"""The frame around the views: title, finding, progress, undo, tabs and sidebar."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import panel as pn
+import panel_material_ui as mui
+
+from whyboard import registry
+from whyboard.dashboards.common import theme
+from whyboard.dashboards.common.runner import in_session
+from whyboard.dashboards.common.sidebar import Sidebar
+from whyboard.dashboards.common.text import Text, markup
+from whyboard.dashboards.common.widgets import button, column, row
+
+if TYPE_CHECKING:
+    from whyboard.dashboards.common.board import Board
+
+SIDEBAR_WIDTH = 290
+GAP = "12px"
+
+
+def load_extensions() -> None:
+    """Inline in a notebook, where anything else would come from a CDN."""
+    if not in_session() and not pn.config.inline:
+        pn.extension(inline=True)
+
+
+def material_page(title: str, main: Sequence[Any], home: str | None = None, **keywords: Any) -> Any:
+    link = {"color": "inherit", "textTransform": "none"}
+    header = [mui.Button(label="All analyses", href=home, variant="text", sx=link)] if home else []
+    return mui.Page(
+        title="whyboard",
+        meta_title=title,
+        main=list(main),
+        header=header,
+        theme_config=theme.MATERIAL,
+        busy_indicator=None,
+        sx={"& .MuiAppBar-root": {"backgroundColor": theme.NAVY, "backgroundImage": "none"}},
+        **keywords,
+    )
+
+
+class Shell:
+    _news: tuple[str, float | None] = ("Working", None)
+
+    def __init__(self, board: "Board", pages: dict[str, list[list[Any]]]) -> None:
+        self._board, self.pages = board, pages
+        self.current = next(iter(pages))
+        self.roots: list[Any] = []
+        self.sidebar = Sidebar(board)
+        self._title, self._headline = Text(), Text("Working on it…", "lead")
+        self._error, self._error_lasts = Text(look="error"), False
+        self._status = Text(look="muted", styles={"flex": "0 1 auto"}, sizing_mode=None)
+        self._bar = mui.LinearProgress(variant="indeterminate", sizing_mode="stretch_width", align="center")
+        self._busy = row(self._status, self._bar, button("Cancel", board.cancel), visible=False)
+        self._undo = button("Undo", lambda: self._step(-1), variant="text")
+        self._redo = button("Redo", lambda: self._step(1), variant="text")
+        self.actions = pn.Row(self._undo, self._redo, margin=0, align="center")
+        tab_look = {"& .MuiTab-root": {"textTransform": "none", "minWidth": 0, "fontSize": 14}}
+        self._tabs = mui.TabMenu(
+            items=list(pages),
+            active=0,
+            sizing_mode="stretch_width",
+            margin=0,
+            sx=tab_look,
+            variant="scrollable",
+        )
+        self._tabs.param.watch(lambda event: self.open(list(pages)[event.new]), "active")
+        self._opened = {self.current: self._lay_out(self.current)}
+        self._content = column(*self._opened.values())
+        self._tabs.styles = {"flex": "1 1 420px", "min-width": "0"}
+        top = [self._title, self._headline, self._error, row(self._tabs, self.actions), self._busy]
+        self.main = column(*top, self._content, margin=(8, 12), styles={"min-width": "0"})
+        self.show_spec()
+
+    def page(self, home: str | None) -> Any:
+        page = material_page(
+            self._heading(), [self.main], home, sidebar=[self.sidebar.layout], sidebar_width=SIDEBAR_WIDTH
+        )
+        page.param.watch(lambda event: self._board.set_dark(event.new), "dark_theme")
+        if page.dark_theme != self._board.dark:
+            self._board.set_dark(page.dark_theme)
+        return page
+
+    def embedded(self) -> Any:
+        if not self.roots:
+            side = pn.Column(self.sidebar.layout, width=SIDEBAR_WIDTH)
+            self.roots.append(
+                mui.Row(side, self.main, sizing_mode="stretch_width", theme_config=theme.MATERIAL)
+            )
+        return self.roots[0]
+
+    def names_in_sight(self) -> set[str]:
+        return {name for line in self.pages[self.current] for cell in line for name in _stack(cell)}
+
+    def open(self, page: str) -> None:
+        if page == self.current:
+            return
+        self._opened[self.current].visible = False
+        self.current, self._tabs.active = page, list(self.pages).index(page)
+        if page not in self._opened:
+            self._opened[page] = self._lay_out(page)
+            self._content.append(self._opened[page])
+        self._opened[page].visible = True
+        self._board.refresh()
+
+    def show_spec(self) -> None:
+        history = self._board.history
+        self._title.say(markup("<h1>{}</h1>", self._heading()))
+        self._undo.disabled, self._redo.disabled = (
+            history.index == 0,
+            history.index == len(history.states) - 1,
+        )
+        self.sidebar.show(self._board.spec.values())
+
+    def show_headline(self, sentence: str) -> None:
+        self._headline.say(sentence)
+        if self._error_lasts:
+            self.clear_errors()
+
+    def progress(self, message: str, fraction: float | None) -> None:
+        self._news = message, fraction
+        if self._busy.visible:
+            self.show_busy()
+
+    def show_busy(self) -> None:
+        message, fraction = self._news
+        self._status.say(f"{message}…")
+        self._bar.param.update(
+            variant="determinate" if fraction else "indeterminate", value=100 * (fraction or 0)
+        )
+        self._busy.visible = True
+
+    def finish(self) -> None:
+        self._busy.visible, self._news = False, Shell._news
+
+    def show_error(self, message: str, names: Sequence[str] = (), lasting: bool = False) -> None:
+        """Beside the control that the viewer used, or else above the views. A lasting one ends with a result."""
+        if self._board.results is None:
+            self._headline.say("")
+        if not self.sidebar.show_error(message, names):
+            self._error.say(message)
+        self._error_lasts = lasting or self._board.results is None
+
+    def clear_errors(self) -> None:
+        self._error.say("")
+        self.sidebar.clear_errors()
+
+    def _heading(self) -> str:
+        return self._board.spec.title or registry.analysis(self._board.spec.kind).title
+
+    def _step(self, by: int) -> None:
+        self.clear_errors()
+        self._board.history.go(self._board.history.index + by)
+
+    def _lay_out(self, page: str) -> Any:
+        def cell(names: list[str]) -> Any:
+            views = [self._board.views[name] for name in names]
+            width = max(view.narrowest for view in views)
+            styles = {"flex": f"{width} 1 {width}px", "min-width": "0", "gap": GAP}
+            return column(*(view.card for view in views), styles=styles)
+
+        wrapping = {"flex-wrap": "wrap", "gap": GAP}
+        lines = [row(*(cell(_stack(each)) for each in line), styles=wrapping) for line in self.pages[page]]
+        return column(*lines, margin=(10, 0), styles={"gap": GAP})
+
+
+def _stack(cell: str | list[str]) -> list[str]:
+    return [cell] if isinstance(cell, str) else cell

@@ -1,0 +1,3 @@
+from whyboard.dashboards.hawkes.board import HawkesBoard
+
+__all__ = ["HawkesBoard"]
