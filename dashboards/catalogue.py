@@ -49,6 +49,13 @@ class Catalogue:
             spec.title or path.stem, f"{analysis.title}, from {path.name}", spec.clone, analysis.obstacle
         )
 
+    def one_of_each_kind(self) -> dict[str, Callable[[], Any]]:
+        """What to get ready beforehand. Users' own specs could take long, so for those it is the kind's example."""
+        kinds = {self._load(path).kind for path in self.paths if not path.is_dir()}
+        everything = not self.paths or any(path.is_dir() for path in self.paths)
+        examples = {kind: _example(each) for kind, each in ANALYSES.items() if everything or kind in kinds}
+        return {kind: entry.open for kind, entry in examples.items() if not entry.error}
+
     def _load(self, path: Path) -> Any:
         from whyboard.specs.files import load
 

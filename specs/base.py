@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
+from html import escape
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -158,6 +159,18 @@ class Spec(param.Parameterized):
         return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in shown.items())})"
 
     __str__ = __repr__
+
+    def _repr_html_(self) -> str:
+        from whyboard.specs.files import dumps
+
+        rows = "".join(
+            f"<tr><td>{escape(self.setting(name).label)}</td><td><code>{escape(dumps(type(self), {name: value}))}"
+            "</code></td></tr>"
+            for name, value in self.without_defaults(self.values() | {"title": ""}).items()
+        ).replace("<td>", '<td style="text-align: left; white-space: pre-line">')
+        heading = escape(self.title or registry.analysis(self.kind).title)
+        # These classes stop Jupyter from reading dollar signs as TeX.
+        return f'<div class="tex2jax_ignore mathjax_ignore"><b>{heading}</b><table>{rows}</table></div>'
 
 
 def example(kind: str) -> Spec:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from whyboard.engines.common.job import Cancelled, Job
+from whyboard.engines.common.job import Cancelled, Job, compile_news
 
 ABSENT: Any = object()
 
@@ -74,6 +74,10 @@ class Cache:
         with self._lock:
             self.pins.add(holder)
 
+    def forget(self, keys: set[str]) -> None:
+        with self._lock:
+            self._bytes -= sum(self._entries.pop(key)[1] for key in keys & set(self._entries))
+
     def clear(self) -> None:
         with self._lock:
             self._entries.clear()
@@ -101,7 +105,8 @@ class Cache:
 
     def _lead(self, key: str, run: _SharedRun, work: Callable[[Job], Any]) -> None:
         try:
-            run.value = work(run)
+            with compile_news(run):
+                run.value = work(run)
             self.put(key, run.value)
         except Cancelled:
             pass

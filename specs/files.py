@@ -175,6 +175,17 @@ def dumps(spec_class: type[Spec], values: Mapping[str, Any]) -> str:
     return tomlkit.dumps(document)
 
 
+def portable(spec: Spec) -> str:
+    """A spec file for the folder that the spec came from, or else for the folder of its data."""
+    if spec._origin is None:
+        return dumps(type(spec), {"format": FORMAT, "kind": spec.kind} | spec.values())
+    folder = spec._origin[0].parent
+    values = plain(
+        spec.values(), lambda value: _relative(value, folder) if isinstance(value, str) else repr(value)
+    )
+    return dumps(type(spec), {"format": FORMAT, "kind": spec.kind} | values)
+
+
 def template(kind: str, file: Path, folder: Path) -> str:
     """A commented spec for a data file, to be saved in `folder`."""
     spec_class = registry.analysis(kind).spec_class()

@@ -1,5 +1,6 @@
 """Writing files so that nothing is lost, and users' text stays text."""
 
+import io
 import json
 import os
 import shutil
@@ -54,6 +55,20 @@ def _inert(cell: object) -> object:
     return (
         cell if set(cell) <= set("0123456789.") | {cell[0]} - {"="} or set(cell) <= set("->") else f"'{cell}"
     )
+
+
+def excel_bytes(table: pd.DataFrame) -> bytes:
+    """Text is written as text, whatever it looks like."""
+    table = flat(table)
+    for name in table.select_dtypes("datetimetz"):
+        table[name] = table[name].astype("str")
+    content = io.BytesIO()
+    with pd.ExcelWriter(content, engine="xlsxwriter") as writer:
+        sheet = writer.book.add_worksheet("Sheet1")
+        # The options that turn formulas and links off still let "{=...}" through.
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell) if cell[2] else None)
+        table.to_excel(writer, sheet_name="Sheet1", index=False)
+    return content.getvalue()
 
 
 def json_text(tables: Mapping[str, pd.DataFrame]) -> str:

@@ -1,5 +1,6 @@
 """What every analysis in the registry must do."""
 
+import html
 import re
 import tomllib
 
@@ -78,6 +79,15 @@ def test_every_view_is_on_a_page_and_draws(kind):
     assert [name for name, view in board.views.items() if not view.body.objects] == []
     assert board.selected.empty
     assert board.page().get_root() is not None
+
+
+def test_the_report_shows_the_views_and_no_path(kind, tmp_path):
+    spec = wb.load(ROOT / "tests" / "fixtures" / f"{kind}.toml")
+    wb.report(spec, tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert html.escape(spec.results.get("headline"), quote=False)[:12] in page
+    assert "data-root-id" in page
+    assert str(ROOT) not in page
 
 
 def test_the_stored_fixture_opens_whole(kind):

@@ -34,8 +34,12 @@ export function render({model}) {
         footer.appendChild(element("button", label, () => model.send_msg({turn: 2 * side - 1}))).disabled = !more[side]
       }
     }
+    for (const kind of rows.length ? ["CSV", "Excel"] : []) {
+      footer.appendChild(element("button", `↓ ${kind}`, () => model.send_msg({download: kind}))).title = "Download all rows"
+    }
     root.replaceChildren(scroller, footer)
   }
+  model.on("msg:custom", download)
   model.on("page", draw)
   draw()
   return root

@@ -10,6 +10,7 @@ import pandas as pd
 import panel as pn
 
 from whyboard import registry
+from whyboard.dashboards.common.handover_view import HandOverView
 from whyboard.dashboards.common.history import History
 from whyboard.dashboards.common.runner import Runner, explain, in_session
 from whyboard.dashboards.common.shared_views import SHARED_PAGES, SHARED_VIEWS
@@ -20,6 +21,7 @@ from whyboard.engines.common.job import Cancelled, Job
 from whyboard.specs.base import Spec, compare
 from whyboard.specs.cache import cache
 from whyboard.specs.gate import apply_from_browser
+from whyboard.specs.handover import HANDOVERS
 from whyboard.specs.stages import Results
 
 # Quicker work shows no progress bar, which would only flicker.
@@ -43,11 +45,21 @@ class Board(pn.viewable.Viewer):
         self.results: Results = None  # type: ignore[assignment]
         self.dark = pn.config.theme == "dark"
         self.runner = Runner(live, self._push)
-        self.views = {name: view(self) for name, view in (SHARED_VIEWS | self.view_classes).items()}
-        self.shell = Shell(self, self.pages | {k: v for k, v in SHARED_PAGES.items() if k not in self.pages})
+        view_classes, pages = SHARED_VIEWS | self.view_classes, dict(self.pages)
+        if spec.kind in HANDOVERS:
+            view_classes["handover"], pages["Next step"] = HandOverView, [["handover"]]
+        self.views = {name: view(self) for name, view in view_classes.items()}
+        self.shell = Shell(
+            self, pages | {name: rows for name, rows in SHARED_PAGES.items() if name not in pages}
+        )
+        self.successor: Board | None = None  # the analysis handed over to, which is shown in this one's place
+        self.handed_with: dict[str, Any] = {}
+        self.on_change: Callable[[], None] = lambda: None
+        self.keys_used: set[str] = set()
+        self._complain: Callable[[str], None] | None = None  # where the latest edit's error belongs
         self._job, self._working = Job(), False
         self._shown_state: Any = None  # the history's mark when the views last matched the spec
-        self._edited: Sequence[str] = ()  # the parameters of a viewer's edit that is not yet computed
+        self._edited = False  # whether a viewer's edit is not yet computed
         self.selection.param.watch(self._selection_changed, [n for n in self.selection.param if n != "name"])
         if live:
             self._watcher = spec.param.watch(self._spec_changed, list(spec.settings()))
@@ -71,18 +83,27 @@ class Board(pn.viewable.Viewer):
         """A viewer's change to the spec. If it fails, now or when computed, it is undone and explained."""
         self.attempt(partial(apply_from_browser, self.spec, changes), list(changes))
 
-    def attempt(self, change: Callable[[], Any], names: Sequence[str] = ()) -> None:
+    def edit_beside(self, complain: Callable[[str], None], changes: dict[str, Any]) -> None:
+        """Like `edit`, with any error going to `complain`."""
+        self.attempt(partial(apply_from_browser, self.spec, changes), list(changes), complain)
+
+    def attempt(
+        self,
+        change: Callable[[], Any],
+        names: Sequence[str] = (),
+        complain: Callable[[str], None] | None = None,
+    ) -> None:
         """Like `edit`, for a change that takes no value from the browser, such as `spec.restore`."""
         with self.runner.turn:
             self.shell.clear_errors()
             before = self._job
+            self._complain = complain or partial(self.shell.show_error, names=names)
             try:
                 change()
             except WhyboardError as error:
                 self.shell.show_spec()
-                self.shell.show_error(str(error), names)
-            if self._job is not before:
-                self._edited = names or ("",)
+                self._complain(str(error))
+            self._edited = self._edited or self._job is not before
 
     def cancel(self) -> None:
         """Stop waiting, and return to what the views show. Others who wait for the same work carry on."""
@@ -98,6 +119,8 @@ class Board(pn.viewable.Viewer):
 
     def close(self) -> None:
         self._job.cancel()
+        if self.successor:
+            self.successor.close()
         for view in self.views.values():
             view.stop()
         with suppress(ValueError):
@@ -120,6 +143,37 @@ class Board(pn.viewable.Viewer):
     def set_dark(self, dark: bool) -> None:
         self.dark = dark
         self.refresh()
+        if self.successor:
+            self.successor.set_dark(dark)
+
+    def hand_over(self, arguments: Any, then: Callable[["Board"], None] = lambda _: None) -> None:
+        """Turn the spec into the analysis that it feeds, and show that instead."""
+        handover = HANDOVERS.get(self.spec.kind)
+        if (
+            not handover
+            or not isinstance(arguments, dict)
+            or list(arguments) != ["target"] * bool(handover.targets)
+        ):
+            raise WhyboardError("This analysis cannot be handed over in that way.")
+        spec = self.spec.clone()
+
+        def show(new_spec: Spec) -> None:
+            self.take_back()
+            self.successor, self.handed_with = dashboard(new_spec), arguments
+            self.successor.on_change = self.on_change
+            self.successor.set_dark(self.dark)
+            self.shell.give_way(self.successor.shell)
+            self.on_change()
+            then(self.successor)
+
+        self.runner.start(Job(), lambda _: handover.function(spec, **arguments), show, self.shell.show_error)
+
+    def take_back(self) -> None:
+        if self.successor:
+            self.successor.close()
+            self.successor = None
+            self.shell.give_way(None)
+            self.on_change()
 
     def page(self, home: str | None = None) -> Any:
         """The board as a whole browser page. `home` is the address of a gallery to link back to."""
@@ -142,6 +196,9 @@ class Board(pn.viewable.Viewer):
             self._working = True
             results = self.spec.results
             work = partial(self._compute, results, self._in_sight() if views is None else views)
+            for view in self._in_sight() if views is None else ():
+                if view.eager:
+                    self.runner.on_loop(job, partial(self._present, view, results))
             if self.runner.live:
                 timer = threading.Timer(PATIENCE, self.runner.on_loop, [job, self._show_busy])
                 timer.daemon = True
@@ -165,6 +222,7 @@ class Board(pn.viewable.Viewer):
             quick = {view: gather(view) for view in views if not view.slow}
             self.runner.on_loop(job, partial(self._show, results, quick))
         finally:
+            self.keys_used |= results.keys_in_use()
             # Also after a failure, since the sidebar is where it can be mended.
             if self.runner.live:
                 self.runner.on_loop(job, partial(self.shell.sidebar.offer, self._choices(results, job)))
@@ -186,7 +244,7 @@ class Board(pn.viewable.Viewer):
 
     def _show(self, results: Results, sources: dict[View, Results | None]) -> None:
         old, self.results = self.results, results
-        self._shown_state, self._edited = self.history.mark(), ()
+        self._shown_state, self._edited = self.history.mark(), False
         self.shell.show_headline(results.get("headline"))
         for view in self._in_sight():
             view.waiting = True
@@ -214,14 +272,17 @@ class Board(pn.viewable.Viewer):
 
     def _fail(self, message: str) -> None:
         self._finish(None)
-        names = self._edited
-        if not (names and self._roll_back()):
+        edited = self._edited
+        if not (edited and self._roll_back()):
             for view in self._in_sight():
-                view.dim(True)
-        self.shell.show_error(message, names, lasting=not names)
+                view.dim(not view.eager)
+        if edited and self._complain:
+            self._complain(message)
+        else:
+            self.shell.show_error(message, lasting=True)
 
     def _roll_back(self) -> bool:
-        self._edited = ()
+        self._edited = False
         if self._shown_state is None or self._shown_state[0][self._shown_state[1]] == self.spec.values():
             return False
         self.history.return_to(self._shown_state)
@@ -229,10 +290,11 @@ class Board(pn.viewable.Viewer):
 
     def _spec_changed(self, *_: Any) -> None:
         with self.runner.turn:
-            self._edited = ()
+            self._edited = False
             self.history.record()
             self.refresh()
             self.runner.on_loop(self._job, self.shell.show_spec)
+            self.on_change()
 
     def _selection_changed(self, *events: Any) -> None:
         changed, in_sight = {event.name for event in events}, self._in_sight()

@@ -350,8 +350,8 @@ class Graph:
         self.plot.add_tools(
             pan, wheel, models.ZoomInTool(factor=0.25), models.ZoomOutTool(factor=0.25), models.ResetTool()
         )
-        self.plot.toolbar.update(active_drag=pan, active_scroll=wheel)
-        self.plot.toolbar_location = "right"
+        self.plot.toolbar.update(active_drag=pan, active_scroll=wheel, autohide=False)
+        self.plot.toolbar_inner = False
 
     def node_at(self, x: float, y: float) -> str | None:
         """The node whose disc or label holds the point."""

@@ -14,8 +14,9 @@ from whyboard.dashboards.common import theme
 
 def styled(plot: Any, height: int, x_label: str = "", y_label: str = "") -> Any:
     plot.update(height=height, sizing_mode="stretch_width", title=None, outline_line_color=None)
-    plot.update(background_fill_alpha=0, border_fill_alpha=0, toolbar_location=None, output_backend="canvas")
-    plot.toolbar.logo = None
+    plot.update(toolbar_location="right", toolbar_inner=True, output_backend="canvas")
+    plot.add_tools(models.SaveTool(filename="whyboard", description="Save as an image"))
+    plot.toolbar.update(logo=None, autohide=True)
     for grid in plot.select(models.Grid):
         grid.update(grid_line_color=theme.GREY, grid_line_alpha=0.18)
     for axis in plot.select(models.Axis):
@@ -27,8 +28,15 @@ def styled(plot: Any, height: int, x_label: str = "", y_label: str = "") -> Any:
     return plot
 
 
+def match_page(plot: Any, dark: bool) -> None:
+    """Opaque, so that a saved image is legible."""
+    if isinstance(plot, models.Plot):
+        plot.update(border_fill_color=theme.paper(dark), border_fill_alpha=1)
+        plot.update(background_fill_color=theme.paper(dark), background_fill_alpha=1)
+
+
 def figure(height: int, x_label: str = "", y_label: str = "", **keywords: Any) -> Any:
-    """An empty Bokeh figure with no tools."""
+    """An empty Bokeh figure, whose only tool appears on hovering and saves it."""
     return styled(plotting.figure(tools="", **keywords), height, x_label, y_label)
 
 

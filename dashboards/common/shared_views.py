@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import panel_material_ui as mui
 
+from whyboard.dashboards.common.spec_view import SpecView
 from whyboard.dashboards.common.table import DataTable
 from whyboard.dashboards.common.text import Text, bullets, markup, shortened
 from whyboard.dashboards.common.view import View
@@ -49,6 +50,7 @@ class TablesView(View):
         self.background(partial(self.results.table, self.picker.value), self._show)
 
     def _show(self, table: pd.DataFrame) -> None:
+        self.table.file_name = self.picker.value
         self.table.show(table)
 
 
@@ -119,5 +121,14 @@ class SavedView(View):
         self.selection.compared = tuple(side.value for side in self.sides)
 
 
-SHARED_VIEWS: dict[str, type[View]] = {"findings": FindingsView, "tables": TablesView, "saved": SavedView}
-SHARED_PAGES: dict[str, list[list[Any]]] = {"Saved": [["saved"]], "Findings": [["findings"], ["tables"]]}
+SHARED_VIEWS: dict[str, type[View]] = {
+    "findings": FindingsView,
+    "tables": TablesView,
+    "saved": SavedView,
+    "spec": SpecView,
+}
+SHARED_PAGES: dict[str, list[list[Any]]] = {
+    "Saved": [["saved"]],
+    "Findings": [["findings"], ["tables"]],
+    "Spec": [["spec"]],
+}

@@ -8,6 +8,7 @@ import panel_material_ui as mui
 
 from whyboard import registry
 from whyboard.dashboards.common import theme
+from whyboard.dashboards.common.link import Link
 from whyboard.dashboards.common.runner import in_session
 from whyboard.dashboards.common.sidebar import Sidebar
 from whyboard.dashboards.common.text import Text, markup
@@ -26,16 +27,20 @@ def load_extensions() -> None:
         pn.extension(inline=True)
 
 
+def home_link(address: str) -> Any:
+    look = {"color": "inherit", "textTransform": "none"}
+    return mui.Button(label="All analyses", href=address, variant="text", sx=look, align="center")
+
+
 def material_page(title: str, main: Sequence[Any], home: str | None = None, **keywords: Any) -> Any:
-    link = {"color": "inherit", "textTransform": "none"}
-    header = [mui.Button(label="All analyses", href=home, variant="text", sx=link)] if home else []
     return mui.Page(
         title="whyboard",
         meta_title=title,
         main=list(main),
-        header=header,
+        header=[home_link(home)] if home else [],
         theme_config=theme.MATERIAL,
         busy_indicator=None,
+        sidebar_width=SIDEBAR_WIDTH,
         sx={"& .MuiAppBar-root": {"backgroundColor": theme.NAVY, "backgroundImage": "none"}},
         **keywords,
     )
@@ -72,12 +77,19 @@ class Shell:
         self._tabs.styles = {"flex": "1 1 420px", "min-width": "0"}
         top = [self._title, self._headline, self._error, row(self._tabs, self.actions), self._busy]
         self.main = column(*top, self._content, margin=(8, 12), styles={"min-width": "0"})
+        self._main_slot, self._side_slot = (
+            column(self.main, styles={"min-width": "0"}),
+            column(self.sidebar.layout),
+        )
         self.show_spec()
 
     def page(self, home: str | None) -> Any:
-        page = material_page(
-            self._heading(), [self.main], home, sidebar=[self.sidebar.layout], sidebar_width=SIDEBAR_WIDTH
-        )
+        page = material_page(self._heading(), [], home)
+        page.header = [*page.header, Link(self._board)]
+        return self.occupy(page)
+
+    def occupy(self, page: Any) -> Any:
+        page.param.update(main=[self._main_slot], sidebar=[self._side_slot])
         page.param.watch(lambda event: self._board.set_dark(event.new), "dark_theme")
         if page.dark_theme != self._board.dark:
             self._board.set_dark(page.dark_theme)
@@ -85,14 +97,25 @@ class Shell:
 
     def embedded(self) -> Any:
         if not self.roots:
-            side = pn.Column(self.sidebar.layout, width=SIDEBAR_WIDTH)
-            self.roots.append(
-                mui.Row(side, self.main, sizing_mode="stretch_width", theme_config=theme.MATERIAL)
-            )
+            side = pn.Column(self._side_slot, width=SIDEBAR_WIDTH)
+            layout = mui.Row(side, self._main_slot, sizing_mode="stretch_width", theme_config=theme.MATERIAL)
+            self.roots.append(layout)
         return self.roots[0]
 
-    def names_in_sight(self) -> set[str]:
-        return {name for line in self.pages[self.current] for cell in line for name in _stack(cell)}
+    def give_way(self, other: "Shell | None") -> None:
+        """Show another board in this one's place; with None, this one again."""
+        for slot, name in ((self._main_slot, "_main_slot"), (self._side_slot, "_side_slot")):
+            slot.objects = [slot[0], getattr(other, name)] if other else [slot[0]]
+            slot[0].visible = other is None
+        if other:
+            other.roots = self.roots
+            other.actions.insert(0, button(f"Back to {self._board.spec.kind}", self._board.take_back))
+
+    def names_on(self, page: str) -> list[str]:
+        return [name for line in self.pages[page] for cell in line for name in _stack(cell)]
+
+    def names_in_sight(self) -> list[str]:
+        return self.names_on(self.current)
 
     def open(self, page: str) -> None:
         if page == self.current:

@@ -1,20 +1,20 @@
 """A sortable, paged table. Only the page in sight travels to the browser, and only as text."""
 
 from collections.abc import Callable
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import param
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
-from panel.custom import JSComponent
 
 from whyboard.dashboards.common import theme
+from whyboard.dashboards.common.downloads import Downloads, asset
 from whyboard.dashboards.common.text import STYLE, shortened
 from whyboard.specs.wording import count, digits
-from whyboard.specs.writing import flat
+from whyboard.specs.writing import csv_text, excel_bytes, flat
 
+EXCEL_ROWS = 2**20
 LOOK = f"""
 table {{ font-size: 13px; }} th {{ cursor: pointer; white-space: nowrap; }} td {{ overflow-wrap: normal; }}
 .number {{ text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap; }}
@@ -43,11 +43,12 @@ def readable(frame: pd.DataFrame) -> list[list[str]]:
     return [[text(cell) for cell in row] for row in flat(frame).itertuples(index=False)]
 
 
-class DataTable(JSComponent):
+class DataTable(Downloads):
     """`on_click` gets a row's position in the frame, however the table is sorted."""
 
     page = param.Dict()
-    _esm = files("whyboard.dashboards").joinpath("assets/table.js").read_text(encoding="utf-8")
+    file_name = "whyboard"
+    _esm = asset("download.js", "table.js")
     _stylesheets = [STYLE, LOOK]
 
     def __init__(self, on_click: Callable[[int], Any] | None = None, rows: int = 10) -> None:
@@ -58,9 +59,11 @@ class DataTable(JSComponent):
     def show(self, frame: pd.DataFrame, picked: int | None = None) -> None:
         self.frame, self._picked = frame, picked
         self._order, self._first, self._sorted_by = np.arange(len(frame)), 0, (-1, False)
-        self._send()
+        self._turn_to_page()
 
     def _handle_msg(self, message: dict) -> None:
+        if "download" in message:
+            return self._download(message["download"] == "Excel")
         if "sort" in message:
             ascending = self._sorted_by != (message["sort"], True)
             values = flat(self.frame.iloc[:, [message["sort"]]]).iloc[:, 0].reset_index(drop=True)
@@ -72,9 +75,17 @@ class DataTable(JSComponent):
         elif "click" in message and self._on_click and self._first + message["click"] < len(self.frame):
             self._picked = int(self._order[self._first + message["click"]])
             self._on_click(self._picked)
-        self._send()
+        self._turn_to_page()
 
-    def _send(self) -> None:
+    def _download(self, excel: bool) -> None:
+        frame = self.frame.iloc[self._order]
+        if excel and len(frame) < EXCEL_ROWS:
+            self.send(f"{self.file_name}.xlsx", excel_bytes(frame))
+        else:
+            # Without the mark, Excel reads CSV in the local code page.
+            self.send(f"{self.file_name}.csv", "\ufeff" + csv_text(frame))
+
+    def _turn_to_page(self) -> None:
         shown = self._order[self._first : self._first + self._rows].tolist()
         last, (by, ascending) = self._first + len(shown), self._sorted_by
         whole = count(len(self.frame), "row")

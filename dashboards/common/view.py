@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import panel as pn
 import param
 
-from whyboard.dashboards.common import theme
+from whyboard.dashboards.common import plots, theme
 from whyboard.dashboards.common.text import Text, markup
 from whyboard.dashboards.common.widgets import column
 from whyboard.engines.common.job import Job
@@ -35,6 +35,7 @@ class View(pn.viewable.Viewer):
     reads: ClassVar[tuple[str, ...]] = ()  # spec parameters that `draw` uses directly
     follows: ClassVar[tuple[str, ...]] = ()  # parameters of the selection
     slow: ClassVar[bool] = False  # the other views do not wait for it, and its failure undoes no edit
+    eager: ClassVar[bool] = False  # needs no results, so it is drawn even when they fail
     individual: ClassVar[bool] = False  # shows rows or identifiers, so reports leave it out unless asked
     in_report: ClassVar[bool] = True
     narrowest: ClassVar[int] = 320  # pixels; views in a row share its width in this proportion, or wrap
@@ -109,6 +110,8 @@ class View(pn.viewable.Viewer):
             self._drawn = self.signature(results)
             if content:
                 self.body.objects = content
+            for pane in self.body.select(pn.pane.Bokeh):
+                plots.match_page(pane.object, self.dark)
 
     def selection_changed(self, shown: bool) -> None:
         if not shown:

@@ -1,6 +1,7 @@
 """Progress, cancellation and parallelism for one piece of work."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -56,3 +57,21 @@ class Job:
             done.append(result)
             self.progress(label, len(done) / len(items))
         return done
+
+
+_running: list[Job] = []
+
+
+@contextmanager
+def compile_news(job: Job) -> Iterator[None]:
+    """Let a job hear of any compilation meanwhile: it takes seconds, and holds everything else up."""
+    _running.append(job)
+    try:
+        yield
+    finally:
+        _running.remove(job)
+
+
+def announce_compilation() -> None:
+    for job in list(_running):
+        job.tell("Compiling, which happens only on first use", None)

@@ -11,15 +11,33 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core import event
 from platformdirs import user_cache_path
 
+from whyboard.engines.common.job import announce_compilation
+
 _setting_folder = threading.Lock()
+
+
+class _Announcer(event.Listener):
+    def on_start(self, _: Any) -> None:
+        announce_compilation()
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
+
+
+def engine_cache(name: str) -> Path | None:
+    return _cache_folder(Path(__file__).resolve().parent.parent / name)
 
 
 @cache
 def _cache_folder(engine: Path) -> Path | None:
     """A folder named after the engine's sources: Numba alone misses an edit to a kernel in another file."""
-    shared = [path for path in Path(__file__).parent.glob("*.py") if b"@kernel" in path.read_bytes()]
+    shared = [path for path in Path(__file__).parent.glob("*.py") if b"\n@kernel" in path.read_bytes()]
     sources = b"".join(path.read_bytes() for path in sorted([*engine.glob("*.py"), *shared]))
     root = Path(os.environ.get("WHYBOARD_CACHE") or user_cache_path("whyboard"))
     folder = root / f"{engine.name}-{hashlib.sha256(sources).hexdigest()[:16]}"

@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
+from whyboard.engines.common.cluster import active_client, results_from_cluster
+
 
 @cache
 def cores() -> int:
@@ -17,6 +19,10 @@ def cores() -> int:
 def results_in_order(
     function: Callable[..., Any], items: Sequence[Any], shared: tuple[Any, ...], check: Callable[[], None]
 ) -> Iterator[Any]:
+    if client := active_client():
+        yield from results_from_cluster(client, function, items, shared, check)
+        return
+
     def run(item: Any) -> Any:
         check()
         return function(item, *shared)

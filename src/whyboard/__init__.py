@@ -12,6 +12,9 @@ _PUBLIC = {
     "dashboard": "whyboard.dashboards.common.board",
     "example": "whyboard.specs.base",
     "load": "whyboard.specs.files",
+    "report": "whyboard.dashboards.report",
+    "to_bayes": "whyboard.specs.handover",
+    "to_classifier": "whyboard.specs.handover",
 }
 __all__ = ["WhyboardError"]
 __all__ += sorted(_PUBLIC)

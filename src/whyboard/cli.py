@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -24,6 +24,7 @@ SpecFile = Annotated[
     Path, Argument(metavar="SPEC", help="A spec file, or an analysis's name for its example.")
 ]
 Trust = Annotated[bool, Option("--trust", help="Let the spec's models run code: pickles and import paths.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Send the tasks to this Dask scheduler.")]
 Changes = Annotated[list[str] | None, Option("--set", metavar="KEY=TOML_VALUE", help="Change a parameter.")]
 
 
@@ -31,12 +32,27 @@ Changes = Annotated[list[str] | None, Option("--set", metavar="KEY=TOML_VALUE", 
 def serve(
     specs: Annotated[list[Path] | None, Argument(metavar="[SPEC or FOLDER]...")] = None,
     port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 5006,
+    address: Annotated[str, Option(help="Any but a loopback address requires a login.")] = "127.0.0.1",
+    public_url: Annotated[
+        str | None, Option(metavar="URL", help="Where a proxy shows it; requires a login.")
+    ] = None,
+    login: Annotated[bool, Option("--login", help="Ask for the password on a loopback address too.")] = False,
+    oauth: Annotated[str | None, Option(metavar="PROVIDER", help="Log in by OAuth, not by password.")] = None,
+    allow: Annotated[
+        list[str] | None, Option(metavar="USER", help="Who OAuth lets in; * is a wildcard.")
+    ] = None,
+    uploads: Annotated[bool | None, Option(help="By default, on only where there is no login.")] = None,
+    warm: Annotated[bool, Option(help="Get the analyses ready in the background.")] = True,
+    scheduler: Scheduler = None,
     trust: Trust = False,
 ) -> None:
     """Serve dashboards; with no argument, the gallery of examples."""
+    from whyboard.dashboards.access import Access
     from whyboard.dashboards.server import serve
 
-    serve(specs or [], port=port, trust=trust)
+    access = Access(address, public_url, login, oauth, tuple(allow or ()))
+    with _cluster(scheduler):
+        serve(specs or [], port, access, trust=trust, uploads=uploads, warm=warm)
 
 
 @app.command()
@@ -46,6 +62,7 @@ def run(
     table: Annotated[str | None, Option(metavar="NAME", help="Print this table as CSV.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print the tables as {name: records}.")] = False,
     out: Annotated[Path | None, Option(metavar="DIR", help="Write the tables there as CSV files.")] = None,
+    scheduler: Scheduler = None,
     trust: Trust = False,
 ) -> None:
     """Print the findings, or tables."""
@@ -53,7 +70,7 @@ def run(
 
     results = _open(spec, changes, trust).results
     names = [table] if table else results.tables if as_json or out else []
-    with _progress() as job:
+    with _cluster(scheduler), _progress() as job:
         tables = {name: results.table(name, job) for name in names}
         findings = [] if table or as_json else results.get("text", job)
     if out:
@@ -85,6 +102,31 @@ def new(
     with replacing(out) as temporary:
         temporary.write_text(text, encoding="utf-8")
     print(f"Wrote {out}. Check it, then run: whyboard serve {out}")
+
+
+@app.command()
+def report(
+    spec: SpecFile,
+    out: Annotated[Path, Option("--out", "-o", metavar="FILE.html")],
+    changes: Changes = None,
+    rows: Annotated[bool, Option("--rows", help="Include individuals' rows and identifiers.")] = False,
+    scheduler: Scheduler = None,
+    trust: Trust = False,
+) -> None:
+    """Write one page that opens offline."""
+    opened = _open(spec, changes, trust)
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise WhyboardError(f"A report is a web page, so its name must end in .html, unlike {out}.")
+    from whyboard.dashboards.report import render, write
+
+    with _cluster(scheduler), _progress() as job:
+        write(render(opened, rows=rows, job=job), out)
+
+
+def _cluster(address: str | None) -> Any:
+    from whyboard.engines.common.cluster import connect
+
+    return connect(address) if address else nullcontext()
 
 
 def _open(path: Path, changes: list[str] | None, trust: bool) -> Any:

@@ -24,10 +24,10 @@ expect.set_options(timeout=PATIENCE)
 
 
 @contextmanager
-def serving(*arguments, command=(sys.executable, "-m", "whyboard"), **options):
+def serving(*arguments, command=(sys.executable, "-m", "whyboard"), warm=False, **options):
     """Run `whyboard serve` and give its address. A traceback in its log fails the test."""
     with tempfile.TemporaryFile("w+") as log:
-        line = [*command, "serve", *map(str, arguments), "--port", "0"]
+        line = [*command, "serve", "--port", "0", *map(str, arguments)] + ["--no-warm"] * (not warm)
         server = subprocess.Popen(line, stdout=subprocess.PIPE, stderr=log, text=True, **options)
         try:
             address = re.search(r"http://\S+", server.stdout.readline())

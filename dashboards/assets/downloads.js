@@ -1,0 +1,4 @@
+export function render({model}) {
+  model.on("msg:custom", download)
+  return document.createElement("span")
+}
