@@ -1,0 +1,1 @@
+"""Causal graphs from a table of measurements: GES, BOSS, FCI and modification indices, with resampling."""
