@@ -1,0 +1,118 @@
+"""Train the built-in forecaster: split by time, predict the change, stop early.
+
+The skip term is the least-squares slope of the target on its own last value. For a persistent series that is
+nearly 1, and the network learns the change; for one without memory it is nearly 0, and leaves nothing to undo.
+"""
+
+import copy
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from whyboard.engines.common.errors import WhyboardError
+from whyboard.engines.common.job import Job
+from whyboard.engines.rnn.forecaster import Architecture, Forecaster
+from whyboard.engines.rnn.network import Network, initialise
+from whyboard.engines.rnn.windows import Windows, evenly
+
+TRAINING, VALIDATION = 0.7, 0.1
+FEWEST_WINDOWS = 50
+BATCH, STEPS_PER_ROUND, MOST_ROUNDS, PATIENCE = 128, 40, 60, 4
+LEARNING_RATE, WEIGHT_DECAY = 8e-3, 0.05
+# A group lasso on each feature's input weights, so that few of hundreds of correlated series are used.
+SPARSITY = 0.02
+# The weights that are kept are a running mean, which is steadier than any one step's.
+AVERAGING = 0.05
+# A round must gain this share of the validation error to count as progress.
+WORTHWHILE = 0.003
+MOST_VALIDATED = 2_000
+
+
+@dataclass(frozen=True)
+class Split:
+    """Window numbers. No target of one part lies after the first forecast of the next is made."""
+
+    training: np.ndarray
+    validation: np.ndarray
+    test: np.ndarray
+
+
+def split_by_time(ticks: np.ndarray, truth: np.ndarray, horizon: int) -> Split:
+    """`ticks` is the time of each window's newest step."""
+    known = np.flatnonzero(np.isfinite(truth))
+    if len(known) >= FEWEST_WINDOWS:
+        first, second = (round(len(known) * share) for share in (TRAINING, TRAINING + VALIDATION))
+        training, validation, test = np.split(known, [first, second])
+        training = training[ticks[training] + horizon <= ticks[validation[0]]]
+        validation = validation[ticks[validation] + horizon <= ticks[test[0]]]
+        if len(training) and len(validation):
+            return Split(training, validation, test)
+    raise WhyboardError(
+        f"Only {len(known):,} windows have a known target, too few to train on: it takes "
+        f"{max(FEWEST_WINDOWS, 10 * horizon):,}. Give more data, or a shorter `window` or `horizon`."
+    )
+
+
+def train(
+    architecture: Architecture,
+    windows: Windows,
+    truth: np.ndarray,
+    split: Split,
+    own_feature: int | None,
+    seed: int,
+    device: torch.device,
+    job: Job,
+) -> tuple[Forecaster, np.ndarray]:
+    """The best model, and the validation RMSE after each round. `own_feature` holds the target's past."""
+    model = Forecaster(architecture)
+    initialise(model, seed)
+    _fit_skip(model, windows.take(split.training), truth[split.training], own_feature)
+    average = copy.deepcopy(model).to(device).requires_grad_(False)
+    model.to(device)
+    judge = Network(average, device, torch.float32, (0, 1, 2), output=(0,))
+    validation = split.validation[evenly(len(split.validation), MOST_VALIDATED)]
+    optimiser = torch.optim.AdamW(model.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True)
+    rng = np.random.default_rng(seed)
+    errors: list[float] = []
+    best, waited = copy.deepcopy(average), 0
+    while len(errors) < MOST_ROUNDS and waited < PATIENCE:
+        so_far = f", validation error {min(errors):.3g}" if errors else ""
+        job.progress(f"Training: round {len(errors) + 1}{so_far}", 1 - 0.85 ** len(errors))
+        for _ in range(STEPS_PER_ROUND):
+            job.check()
+            cases = rng.choice(split.training, BATCH)
+            _step(model, optimiser, judge.tensor(windows.take(cases).array()), judge.tensor(truth[cases]))
+            for mean, weights in zip(average.parameters(), model.parameters()):
+                mean.lerp_(weights.detach(), AVERAGING)
+        error = math.sqrt(np.mean((judge.forecasts(windows.take(validation), job) - truth[validation]) ** 2))
+        if not math.isfinite(error):
+            raise WhyboardError(
+                "Training gave forecasts that are not finite. Look for extreme values in the data."
+            )
+        lowest = min(errors, default=math.inf)
+        waited = 0 if error < lowest * (1 - WORTHWHILE) else waited + 1
+        best = copy.deepcopy(average) if error < lowest else best
+        errors.append(error)
+    return best.cpu().eval(), np.array(errors)
+
+
+def _fit_skip(model: Forecaster, windows: Windows, truth: np.ndarray, own_feature: int | None) -> None:
+    last = np.zeros(len(truth)) if own_feature is None else windows.inputs[windows.ends, own_feature]
+    (slope, shift), *_ = np.linalg.lstsq(np.c_[last, np.ones(len(truth))], truth)
+    model.skip[own_feature or 0] = float(slope)
+    model.shift.fill_(shift)
+    model.scale.fill_(float(np.std(truth - slope * last)) or 1e-6)
+
+
+@torch.enable_grad()
+def _step(
+    model: Forecaster, optimiser: torch.optim.Optimizer, inputs: torch.Tensor, truth: torch.Tensor
+) -> None:
+    error = ((model(inputs)[:, 0] - truth) / model.scale).square().mean()
+    penalty = model.get_parameter("rnn.weight_ih_l0").norm(dim=0).sum()
+    optimiser.zero_grad()
+    (error + SPARSITY * penalty).backward()
+    torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+    optimiser.step()

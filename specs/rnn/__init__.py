@@ -1,0 +1,3 @@
+from whyboard.specs.rnn.spec import RNNSpec
+
+__all__ = ["RNNSpec"]
