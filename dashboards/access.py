@@ -81,9 +81,10 @@ class Access:
         return options | (self._oauth_options() if self.oauth else {"basic_auth": {"viewer": self.password}})
 
     def _oauth_options(self) -> dict[str, Any]:
-        providers = [name for name in pn.config.param["_oauth_provider"].objects if name]
-        if self.oauth not in providers:
-            raise unknown("OAuth provider", self.oauth, providers)
+        from panel.auth import AUTH_PROVIDERS
+
+        if self.oauth not in AUTH_PROVIDERS:
+            raise unknown("OAuth provider", self.oauth, AUTH_PROVIDERS)
         if not (pn.config.oauth_key and pn.config.oauth_secret):
             raise WhyboardError("--oauth needs PANEL_OAUTH_KEY and PANEL_OAUTH_SECRET in the environment.")
         return {"oauth_provider": self.oauth, "oauth_redirect_uri": self.public_url}

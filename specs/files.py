@@ -131,7 +131,7 @@ def _merge_table(table: Any, values: Mapping[str, Any], headers: int) -> None:
         old = table.get(key)
         # Saved analyses read best as [saved.name] sections, and everything else on one line.
         depth = 2 if key == "saved" and isinstance(table, tomlkit.TOMLDocument) else headers
-        if old is not None and repr(tomlkit.item(old).unwrap()) == repr(value):
+        if old is not None and _same(tomlkit.item(old).unwrap(), value):
             continue
         if isinstance(value, dict) and (isinstance(old, dict) or depth):
             if not isinstance(old, dict):
@@ -140,6 +140,10 @@ def _merge_table(table: Any, values: Mapping[str, Any], headers: int) -> None:
                 _merge_table(table[key], value, max(depth - 1, 0))
                 continue
         table[key] = inline(value)
+
+
+def _same(old: Any, new: Any) -> bool:
+    return bool(old == new) and (not isinstance(new, dict) or list(old) == list(new))
 
 
 def inline(value: Any) -> Any:

@@ -2,24 +2,26 @@
 
 import csv
 import io
-import re
+import zipfile
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from whyboard.engines.common.errors import WhyboardError, listing, unknown
+from whyboard.engines.common.errors import WhyboardError, unknown
 from whyboard.specs.sources.columns import as_text
-from whyboard.specs.sources.text import file_type, read_bytes, read_text
+from whyboard.specs.sources.header import with_header
+from whyboard.specs.sources.table_options import index_as_columns
+from whyboard.specs.sources.text import LARGEST_FILE, file_type, read_bytes, read_text
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 SAMPLE_LINES = 50
+MOST_CELLS = 500_000_000
 MOST_COLUMNS = 20_000
 LONGEST_LINE = 2_000_000
-TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 csv.field_size_limit(LONGEST_LINE)
 
@@ -27,20 +29,46 @@ csv.field_size_limit(LONGEST_LINE)
 def read_cells(path: Path, options: Mapping[str, Any], notes: list[str]) -> pd.DataFrame:
     """The index holds row numbers as a spreadsheet would show them, for messages."""
     if file_type(path) in (".parquet", ".pq"):
-        try:
-            frame = pd.read_parquet(io.BytesIO(read_bytes(path)))
-        except (OSError, ValueError) as error:
-            raise WhyboardError(f"Cannot read {path.name} as Parquet: {error}") from None
-        return frame.reset_index(drop=frame.index.names == [None])
+        return _parquet(path)
+    if file_type(path) == ".xes":
+        from whyboard.specs.sources.xes import read_xes
+
+        return read_xes(path)
     grid = _sheet(path, options, notes) if file_type(path) in SPREADSHEETS else _split(path, options)
-    return _with_header(grid, path.name, options.get("names"), notes)
+    return with_header(grid, path.name, options.get("names"), notes)
+
+
+def _check_size(path: Path, cells: int, unpacked: int = 0) -> None:
+    if cells > MOST_CELLS:
+        raise WhyboardError(f"{path.name} has {cells:,} cells, and the limit is {MOST_CELLS:,}.")
+    if unpacked > LARGEST_FILE:
+        raise WhyboardError(
+            f"Unpacked, {path.name} is larger than the limit of {LARGEST_FILE / 1e6:,.0f} MB."
+        )
+
+
+def _parquet(path: Path) -> pd.DataFrame:
+    from pyarrow import ArrowException, parquet
+
+    content = read_bytes(path)
+    try:
+        shape = parquet.read_metadata(io.BytesIO(content))
+        unpacked = sum(shape.row_group(group).total_byte_size for group in range(shape.num_row_groups))
+        _check_size(path, shape.num_rows * shape.num_columns, unpacked)
+        frame = pd.read_parquet(io.BytesIO(content))
+    except (OSError, ArrowException) as error:
+        raise WhyboardError(f"Cannot read {path.name} as Parquet: {error}") from None
+    return index_as_columns(frame)
 
 
 def _sheet(path: Path, options: Mapping[str, Any], notes: list[str]) -> pd.DataFrame:
     from python_calamine import CalamineError, CalamineWorkbook
 
+    content = read_bytes(path)
+    with suppress(zipfile.BadZipFile):
+        _check_size(path, 0, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()))
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
         names, wanted = book.sheet_names, options.get("sheet")
         if wanted is None:
             heights = {name: book.get_sheet_by_name(name).height for name in names}
@@ -75,6 +103,7 @@ def _split(path: Path, options: Mapping[str, Any]) -> pd.DataFrame:
         width = max(map(len, csv.reader(lines, **dialect)))
         if width > MOST_COLUMNS:
             raise WhyboardError(f"{path.name} has more than the limit of {MOST_COLUMNS:,} columns.")
+        _check_size(path, width * text.count("\n"))
         grid = pd.read_csv(
             io.BytesIO(text.encode()),
             header=None,
@@ -112,61 +141,3 @@ def _quoting_fault(text: str, separator: str, quote: str) -> int | None:
     except csv.Error:
         return line + 1
     return None
-
-
-def _with_header(
-    grid: pd.DataFrame, file: str, names: tuple[str, ...] | None, notes: list[str]
-) -> pd.DataFrame:
-    grid.index += 1
-    filled = grid.notna().to_numpy()
-    if not filled.any():
-        raise WhyboardError(f"{file} is empty.")
-    grid, filled = (
-        grid.loc[filled.any(axis=1), filled.any(axis=0)],
-        filled[filled.any(axis=1)][:, filled.any(axis=0)],
-    )
-    top = _first_full_row(filled[:SAMPLE_LINES].sum(axis=1), grid)
-    if top:
-        notes.append(f"Skipped {top} line{'s' * (top > 1)} above the table in {file}.")
-    grid = grid.iloc[top:]
-    if names:
-        width = int(grid.columns[-1]) + 1
-        if len(names) != width:
-            raise WhyboardError(f"`names` lists {len(names)} columns, but {file} has {width}.")
-        return grid.reindex(columns=range(width)).astype("str").set_axis(list(names), axis=1)
-    header, body = grid.iloc[0], grid.iloc[1:]
-    used = (header.notna() | body.notna().any()).to_numpy()
-    header, body = header[used], body.loc[:, used]
-    _refuse_overlong_rows(header, body, file)
-    labels = [f"column {place + 1}" if pd.isna(name) else name for place, name in header.items()]
-    body = body.set_axis(labels, axis=1)
-    if len(body) > 2 and TOTAL.fullmatch(str(body.iloc[-1].dropna().iloc[0])):
-        label = body.iloc[-1].dropna().iloc[0]
-        # A word that occurs higher up is an ordinary value.
-        if not (body.iloc[:-1] == label).to_numpy().any():
-            notes.append(f"Left out the last row of {file}, which is labelled {label!r}.")
-            body = body.iloc[:-1]
-    return body
-
-
-def _first_full_row(counts: np.ndarray, grid: pd.DataFrame) -> int:
-    """Titles and notes above a table fill far fewer cells than its header does."""
-    usual = np.median(counts[len(counts) // 2 :])
-    for row, count in enumerate(counts):
-        first = grid.iloc[row].dropna().iloc[0]
-        remark = first.lower().startswith(("sep=", "# ")) and count < counts.max()
-        # A header may leave the first column unnamed, as pandas and R do.
-        nameless_index = pd.isna(grid.iloc[row, 0]) and count >= usual - 1
-        if not remark and (count >= usual or nameless_index or count > max(2, 0.7 * usual)):
-            return row
-    return 0
-
-
-def _refuse_overlong_rows(header: pd.Series, body: pd.DataFrame, file: str) -> None:
-    """A rare cell beyond the header means that a separator inside a value has shifted its row."""
-    beyond = body.iloc[:, -1].dropna()
-    if pd.isna(header.iloc[-1]) and len(beyond):
-        raise WhyboardError(
-            f"Row {beyond.index[0]} of {file} has more cells than the header, ending in "
-            f"{listing(beyond[:1])}. Name that column, or quote values that hold the separator."
-        )

@@ -4,6 +4,7 @@ import re
 import warnings
 import zoneinfo
 
+import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
@@ -12,6 +13,20 @@ from whyboard.engines.common.errors import WhyboardError
 OFFSET = r"[0-9]:[0-9]{2}(?:[.,][0-9]+)? ?(?:Z|UTC|GMT|[-+][0-9]{2}(?::?[0-9]{2})?)$"
 NUMERIC_DATE = re.compile(r"\d{1,2}([./-])\d{1,2}\1(\d{4}|\d{2})\b")
 CLOCKS = ["", " %H:%M:%S", " %H:%M", " %H:%M:%S.%f", " %H.%M.%S", " %I:%M:%S %p", " %I:%M %p"]
+# Values of `date_format` for dates stored as numbers: the day that is 0, and the seconds in a unit.
+COUNTED_DATES = {
+    "excel": ("1899-12-30", 86_400),
+    "unix": ("1970-01-01 00:00Z", 1),
+    "unix-ms": ("1970-01-01 00:00Z", 1e-3),
+}
+
+
+def from_counts(counts: np.ndarray, date_format: str, place: str, timezone: str | None) -> pd.Series:
+    origin, seconds = COUNTED_DATES[date_format]
+    if np.nanmax(np.abs(counts * seconds), initial=0) > 3e11:
+        raise WhyboardError(f"The numbers in {place} are too large for dates in the format {date_format!r}.")
+    elapsed = pd.Series(np.round(counts * seconds * 1000).astype("timedelta64[ms]"))
+    return in_zone((pd.Timestamp(origin) + elapsed).dt.as_unit("us"), place, timezone)
 
 
 def parse_dates(text: pd.Series, place: str, date_format: str | None, timezone: str | None) -> pd.Series:

@@ -2,7 +2,7 @@
 
 import datetime
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -14,7 +14,7 @@ from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_
 
 from whyboard.engines.common.errors import WhyboardError, unknown
 from whyboard.specs.sources.columns import as_text, cell_text, compass_degrees, parse_numbers, without_markers
-from whyboard.specs.sources.dates import in_zone, parse_dates
+from whyboard.specs.sources.dates import COUNTED_DATES, from_counts, in_zone, parse_dates
 
 TIME_PARTS = ["year", "month", "day", "hour", "minute", "second"]
 
@@ -24,9 +24,15 @@ def folded(name: str) -> str:
     return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
+def label_key(label: str) -> str:
+    """Equal for two spellings of one label. In short codes, such as `aa` and `Aa`, letter case has meaning."""
+    key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return key if len(key) > 3 or key in ("yes", "no", "men", "low", "old") else label
+
+
 def match_name(what: str, name: str, known: Iterable[str], place: str = "") -> str:
     """`name` as it is spelt in `known`. Case and spaces are forgiven where only one name fits."""
-    known = list(known)
+    known = known if isinstance(known, Collection) else list(known)
     if name in known:
         return name
     alike = [each for each in known if folded(each) == folded(name)]
@@ -81,6 +87,8 @@ class Table:
             times = in_zone(first.dt.as_unit("us"), place, zone)
         elif len(columns) == 1 and is_timedelta64_dtype(first):
             times = first.dt.total_seconds()
+        elif len(columns) == 1 and spelling in COUNTED_DATES:
+            times = from_counts(self.numbers(columns[0]), spelling, place, zone)
         elif len(columns) == 1 and not spelling and self._mostly_numbers(columns[0]):
             times = pd.Series(self.numbers(columns[0]))
         elif len(columns) > 2 and all(map(self._mostly_numbers, columns)):
@@ -144,7 +152,7 @@ class Table:
         if self.kind(name) == "number" and not any(isinstance(value, str) for value in values):
             return np.isin(self.numbers(name), values)
         text = self.text(name)
-        known = text.dropna().unique().tolist()
+        known = dict.fromkeys(text.dropna().unique().tolist())
         wanted = [match_name("value", cell_text(value), known, self._place(name)) for value in values]
         return text.isin(wanted).to_numpy()
 

@@ -48,12 +48,17 @@ def as_table(value: Any, folder: Path | None, extra: tuple[str, ...] = ()) -> An
     return Entries({key: _as_option(key, item, folder) for key, item in value.items() if item is not None})
 
 
+def index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """A named index holds data; any other only numbers the rows."""
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return (frame.reset_index(named) if named else frame).reset_index(drop=True)
+
+
 def _as_path(value: Any, folder: Path | None) -> Any:
     if isinstance(value, HeldTable):
         return value
     if isinstance(value, pd.DataFrame):
-        named_index = any(name is not None and name not in value.columns for name in value.index.names)
-        frame = value.reset_index(drop=not named_index).copy()
+        frame = index_as_columns(value).copy()
         return HeldTable(frame, fingerprint(frame))
     if isinstance(value, str | os.PathLike):
         return FilePath.of(value, folder)

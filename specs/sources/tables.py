@@ -1,4 +1,4 @@
-"""The one table reader. It applies, in order: missing, join, recode, rows, drop."""
+"""The one table reader. It applies, in order: missing, join, one spelling per label, recode, rows, drop."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -14,9 +14,12 @@ from whyboard import registry
 from whyboard.engines.common.errors import WhyboardError, listing
 from whyboard.specs.sources.cells import read_cells
 from whyboard.specs.sources.columns import as_text, cell_text, parse_numbers
-from whyboard.specs.sources.table import Table, folded
-from whyboard.specs.sources.table_options import as_table
+from whyboard.specs.sources.table import Table, folded, label_key
+from whyboard.specs.sources.table_options import as_table, index_as_columns
 from whyboard.specs.values import FilePath, unwrap
+from whyboard.specs.wording import count
+
+MOST_LABELS = 200
 
 
 def read_table(source: Any, parameter: str = "data") -> Table:
@@ -32,6 +35,8 @@ def read_table(source: Any, parameter: str = "data") -> Table:
         table = _joined(table, read_table(join, "join"), join["on"])
     for key in options.get("types", {}):
         _matching(table, key)
+    if "example" not in options and not isinstance(unwrap(options["path"]), pd.DataFrame):
+        table = _one_spelling(table)
     for name, changes in options.get("recode", {}).items():
         table = _recoded(table, table.column(name), changes)
     if options.get("rows"):
@@ -52,7 +57,7 @@ def _open(options: Mapping[str, Any], parameter: str) -> Table:
         source = registry.analysis(example.partition(".")[0]).spec_class().example_table(example)
     if isinstance(source, pd.DataFrame):
         name = "the example" if "example" in options else f"`{parameter}`"
-        return Table(_named(source.reset_index(drop=True), name), name, options)
+        return Table(_named(index_as_columns(source), name), name, options)
     patterns: list[FilePath] = [source] if isinstance(source, FilePath) else list(source)
     files = [file for pattern in patterns for file in pattern.files()]
     frames = [_named(read_cells(file, options, notes), file.name) for file in files]
@@ -63,7 +68,7 @@ def _open(options: Mapping[str, Any], parameter: str) -> Table:
 
 def _named(cells: pd.DataFrame, place: str) -> pd.DataFrame:
     names = [str(name).strip() for name in cells.columns]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+    if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
         raise WhyboardError(
             f"{place} has more than one column named {listing(repeated)}. Rename them, or give `names` "
             "if the file has no header."
@@ -115,6 +120,27 @@ def _without_missing(table: Table, markers: tuple) -> Table:
         return column.mask(column.isin(spellings[marked])) if marked.any() else column
 
     return replace(table, cells=pd.DataFrame({name: blank(column) for name, column in table.cells.items()}))
+
+
+def _one_spelling(table: Table) -> Table:
+    """In a column of a few labels, `fever` and `Fever` are one, under the commoner spelling."""
+    cells, notes = table.cells.copy(deep=False), list(table.notes)
+    for name, column in table.cells.select_dtypes("str").items():
+        if table.declared(name) == "text" or column.head(5 * MOST_LABELS).nunique() > MOST_LABELS:
+            continue
+        usual: dict[str, str] = {}
+        labels = column.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
+        changes = {
+            label: usual[label_key(label)]
+            for label in (labels if len(labels) <= MOST_LABELS else ())
+            if usual.setdefault(label_key(label), label) != label
+        }
+        if changes:
+            cells[name] = column.replace(changes)
+            notes.append(
+                f"Merged {count(len(changes), 'spelling')} in {name!r} that differed only in case or spacing."
+            )
+    return replace(table, cells=cells, notes=tuple(notes))
 
 
 def _joined(table: Table, lookup: Table, on: tuple[str, ...]) -> Table:

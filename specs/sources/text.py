@@ -1,5 +1,6 @@
 """Files to bytes and text, for every reader."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import charset_normalizer
@@ -18,20 +19,24 @@ def file_type(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in COMPRESSION else path).suffix.lower()
 
 
-def read_bytes(path: Path, limit: int = LARGEST_FILE) -> bytes:
+def read_blocks(path: Path, limit: int = LARGEST_FILE) -> Iterator[bytes]:
+    """The file's content, unpacked, a piece at a time."""
     if not path.is_file():
         raise WhyboardError(f"There is no file {str(path)!r}.")
-    blocks, size = [], 0
+    size = 0
     try:
         with pa.input_stream(str(path), compression=COMPRESSION.get(path.suffix.lower())) as stream:
             while max(size, path.stat().st_size) <= limit and (block := stream.read(1 << 24)):
-                blocks.append(block)
                 size += len(block)
+                yield block
     except OSError as error:
         raise WhyboardError(f"Cannot read {path.name}: {error}.") from None
     if max(size, path.stat().st_size) > limit:
         raise WhyboardError(f"{path.name} is larger than the limit of {limit / 1e6:,.0f} MB.")
-    return b"".join(blocks)
+
+
+def read_bytes(path: Path, limit: int = LARGEST_FILE) -> bytes:
+    return b"".join(read_blocks(path, limit))
 
 
 def read_text(path: Path, encoding: str | None = None, limit: int = LARGEST_FILE) -> str:

@@ -1,5 +1,6 @@
 """Serve whyboard on loopback and drive it in Chromium. The benchmarks use this too."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -10,7 +11,7 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE = 120_000  # ms; a first use compiles
+PATIENCE = int(os.environ.get("WHYBOARD_TEST_PATIENCE", 120_000))  # ms; a first use compiles
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 # The plot that draws a named data source, or is itself so named.
@@ -73,15 +74,17 @@ def visiting(browser, address, width=1440, height=900):
     assert not faults, faults
 
 
-def data(page, name):
-    """The columns of a named data source, once it has any rows."""
-    script = """name => {
+def data(page, name, unlike=None):
+    """The columns of a named data source, once it has any rows, and columns unlike those given."""
+    script = """([name, unlike]) => {
         const models = [...(window.Bokeh?.documents ?? [])].flatMap(document => [...document.all_models])
         const source = models.find(m => m.name == name && m.get_length?.())
         const plain = value => typeof value == "object" && value?.length != null ? Array.from(value, plain) : value
-        return source && Object.fromEntries(source.columns().map(key => [key, plain(source.get(key))]))
+        const columns = source && Object.fromEntries(source.columns().map(key => [key, plain(source.get(key))]))
+        const stale = ([key, old]) => JSON.stringify(columns[key]) == JSON.stringify(old)
+        return columns && !Object.entries(unlike).some(stale) && columns
     }"""
-    return page.wait_for_function(script, arg=name).json_value()
+    return page.wait_for_function(script, arg=[name, unlike or {}], polling=50).json_value()
 
 
 def on_screen(page, name, x, y):

@@ -1,0 +1,93 @@
+"""Finding the table in a grid of text: under any title, above any total."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from whyboard.engines.common.errors import WhyboardError, listing
+from whyboard.specs.sources.columns import without_markers
+
+TOP_ROWS = 50
+CLOSING = re.compile(r"(grand )?totals?:?|sum:?|```", re.IGNORECASE)
+
+
+def with_header(
+    grid: pd.DataFrame, file: str, names: tuple[str, ...] | None, notes: list[str]
+) -> pd.DataFrame:
+    grid.index += 1
+    filled = grid.notna().to_numpy()
+    if not filled.any():
+        raise WhyboardError(f"{file} is empty.")
+    grid, filled = (
+        grid.loc[filled.any(axis=1), filled.any(axis=0)],
+        filled[filled.any(axis=1)][:, filled.any(axis=0)],
+    )
+    top = _first_full_row(filled[:TOP_ROWS].sum(axis=1), grid, headed=not names)
+    if top:
+        notes.append(f"Skipped {top} line{'s' * (top > 1)} above the table in {file}.")
+    grid = grid.iloc[top:]
+    if names:
+        width = int(grid.columns[-1]) + 1
+        if len(names) != width:
+            raise WhyboardError(f"`names` lists {len(names)} columns, but {file} has {width}.")
+        return grid.reindex(columns=range(width)).astype("str").set_axis(list(names), axis=1)
+    header, body = grid.iloc[0], grid.iloc[1:]
+    used = (header.notna() | body.notna().any()).to_numpy()
+    header, body = header[used], body.loc[:, used]
+    _refuse_overlong_rows(header, body, file)
+    labels = [f"column {place + 1}" if pd.isna(name) else name for place, name in header.items()]
+    body = body.set_axis(labels, axis=1)
+    return _without_totals(_without_units(body, file, notes), file, notes)
+
+
+def _without_units(body: pd.DataFrame, file: str, notes: list[str]) -> pd.DataFrame:
+    """A row under the header with words above all columns of numbers, and nothing else, holds their units."""
+    if len(body) < 4 or body.iloc[0].dropna().str.match(r"[-+]?[.,]?[0-9]").any():
+        return body
+    first, below = body.iloc[0], body.iloc[1:TOP_ROWS]
+    counts = below.apply(lambda cells: cells.str.fullmatch(r"[-+]?[0-9.,]+([eE][-+]?[0-9]+)?").sum())
+    numeric = (counts > 0.8 * below.count()).to_numpy()
+    words = first[numeric].dropna()
+    words = words if (words == "-").all() else without_markers(words).dropna()
+    others = first[~numeric].dropna()
+    if len(words) < min(2, max(numeric.sum(), 1)) or not others.str.fullmatch(r"[(\[].*[)\]]|-").all():
+        return body
+    notes.append(f"Took row {body.index[0]} of {file} for units, and left it out.")
+    return body.iloc[1:]
+
+
+def _without_totals(body: pd.DataFrame, file: str, notes: list[str]) -> pd.DataFrame:
+    label = body.iloc[-1].dropna().iloc[0] if len(body) > 2 else ""
+    # A word that occurs higher up is an ordinary value.
+    if not CLOSING.fullmatch(label) or (body.iloc[:-1] == label).to_numpy().any():
+        return body
+    notes.append(f"Left out the last row of {file}, which is labelled {label!r}.")
+    return body.iloc[:-1]
+
+
+def _first_full_row(counts: np.ndarray, grid: pd.DataFrame, headed: bool) -> int:
+    """Titles and notes above a table fill far fewer cells than its fullest row, or stand apart from it."""
+    most, fullest = counts.max(), int(counts.argmax())
+    for row, count in enumerate(counts[:fullest]):
+        remark = grid.iloc[row].dropna().iloc[0].lower().startswith(("sep=", "# ", "```"))
+        apart = grid.index[fullest] - grid.index[row] > fullest - row
+        if headed:
+            # A header may leave the first column unnamed, as pandas and R do.
+            nearly_full = count == most - 1 and (count > 1 or pd.isna(grid.iloc[row, 0]))
+            belongs = (nearly_full or count > 0.7 * most) and not (apart and count <= 2)
+        else:
+            belongs = count > 1 or not apart
+        if belongs and not remark:
+            return row
+    return fullest
+
+
+def _refuse_overlong_rows(header: pd.Series, body: pd.DataFrame, file: str) -> None:
+    """A rare cell beyond the header means that a separator inside a value has shifted its row."""
+    beyond = body.iloc[:, -1].dropna()
+    if pd.isna(header.iloc[-1]) and len(beyond):
+        raise WhyboardError(
+            f"Row {beyond.index[0]} of {file} has more cells than the header, ending in "
+            f"{listing(beyond[:1])}. Name that column, or quote values that hold the separator."
+        )
