@@ -1,0 +1,1 @@
+"""Exact inference in discrete Bayesian networks, and its explanation (Kyrimi and others 2020)."""

@@ -1,0 +1,1 @@
+"""Bayesian networks from files, pgmpy models and tables."""

@@ -1,0 +1,67 @@
+"""Netica's DNET text files."""
+
+from itertools import pairwise
+
+from whyboard.engines.bayes.network import Network
+from whyboard.engines.common.errors import WhyboardError, listing
+from whyboard.specs.sources.networks.blocks import Block, read_blocks
+from whyboard.specs.sources.networks.nodes import MOST_STATES, Node, assemble, certain, numbers, refuse_kinds
+from whyboard.specs.sources.networks.words import SLASH_COMMENT
+
+
+def read_netica(text: str) -> Network:
+    nets = [block for block in read_blocks(text, SLASH_COMMENT) if block.head[:1] == ["bnet"]]
+    if len(nets) != 1:
+        raise WhyboardError(f"It must hold one `bnet`, but holds {len(nets)}.")
+    blocks = [block for block in nets[0].blocks if block.head[:1] == ["node"] and len(block.head) > 1]
+    used = {parent for block in blocks for parent in block.values.get("parents", ())}
+    # Titles, comments and the constants of equations are stored as nodes, but are no variables.
+    constants = [b.head[1] for b in blocks if b.word("kind").upper() == "CONSTANT" and b.head[1] not in used]
+    blocks = [block for block in blocks if block.head[1] not in constants]
+    refuse_kinds({block.head[1]: kind for block in blocks if (kind := _other_kind(block))})
+    entered = [block.head[1] for block in blocks if block.values.keys() & {"evidence", "likelihood", "value"}]
+    notes = [f"The constants and captions {listing(constants)} are not variables, and were left out."] * bool(
+        constants
+    )
+    notes += [f"The file's own findings on {listing(entered)} are not used; set `evidence`."] * bool(entered)
+    return assemble([_node(block) for block in blocks], notes)
+
+
+def _other_kind(node: Block) -> str:
+    """A continuous node that has been cut into ranges is a discrete one."""
+    if (kind := node.word("kind").lower()) not in ("nature", ""):
+        return kind
+    return "continuous" if node.word("discrete").upper() == "FALSE" and not node.values.get("levels") else ""
+
+
+def _states(node: Block) -> list[str]:
+    for key in ("states", "statetitles"):
+        if node.values.get(key) and all(node.values[key]):
+            return node.values[key]
+    levels, number = node.values.get("levels", []), node.word("numstates")
+    if node.word("discrete").upper() == "FALSE":
+        return [f"{low} to {high}" for low, high in pairwise(levels)]
+    return levels or [
+        str(place) for place in range(min(int(number[:9]), MOST_STATES + 1) if number.isdecimal() else 0)
+    ]
+
+
+def _node(block: Block) -> Node:
+    node = Node(block.head[1], _states(block), block.values.get("parents", []), label=block.word("title"))
+    if words := block.values.get("probs"):
+        node.table = numbers(
+            ("nan" if word in ("*", "@undef", "@imposs") else word for word in words), node.name
+        )
+    elif words := block.values.get("functable"):
+        numbered = {f"#{place}": state for place, state in enumerate(node.states)}
+        if block.word("discrete").upper() == "FALSE" and not set(words) <= {*node.states, *numbered}:
+            words = _ranges_of(words, block.values["levels"], node.name)
+        node.table = certain(node.name, node.states, [numbered.get(word, word) for word in words])
+    return node
+
+
+def _ranges_of(values: list[str], levels: list[str], name: str) -> list[str]:
+    """The numbered range that holds each value."""
+    ranges = [sorted(ends) for ends in pairwise(numbers(levels, name))]
+    holding = [[n for n, (low, high) in enumerate(ranges) if low <= x <= high] for x in numbers(values, name)]
+    return [f"#{places[-1]}" if places else value for places, value in zip(holding, values)]
