@@ -31,7 +31,7 @@ class CausesView(View):
     def build(self) -> list[Any]:
         self.graph = Graph(
             on_node=lambda name: self.selection.param.update(node=name),
-            on_edge=lambda pair: self.selection.param.update(edge=pair, node=None),
+            on_edge=self.selection.inspect,
             on_double=self._unfold,
             on_nothing=lambda: self.selection.param.update(node=None),
         )
@@ -59,30 +59,32 @@ class CausesView(View):
         edges = edges[edges.effect.isin(unfolded) & edges.cause.isin(names)] if unfolded else edges
         solid = self._arrows(edges.head(MOST_EDGES), strongest, cohort.clock)
         faint = self._near_misses(names) if self.near_misses.widget.value else []
-        self.graph.show(self._nodes(names, edges), solid + faint, self.dark, layers, shape=solid)
+        nodes = self._nodes(names, edges)
+        self.graph.show(nodes, solid + faint, self.dark, layers, shape=solid)
         entries = [
             ramp("Extra effects per cause", theme.magnitude(self.dark), 0, f"{digits(strongest)}+"),
-            swatch(theme.GREEN, "confirmed"),
+            swatch(theme.SELECTED, "selected"),
+            *[swatch(theme.GREEN, "confirmed")] * any(edge.colour == theme.GREEN for edge in solid),
             *[swatch(theme.RED, "to be deleted")] * ("deleted" in self.selection.pending.values()),
             *["dashed: a near miss"] * bool(faint),
             *[f"showing the {MOST_EDGES:,} best supported edges"] * (len(edges) > MOST_EDGES),
         ]
         if unfolded:
+            entries.append(swatch(theme.BLUE, "unfolded"))
+        if any(node.ring for node in nodes):
             ring = f"ring: share of sequences where {shortened(unfolded[-1], 24)} follows it"
-            entries += [swatch(theme.BLUE, "unfolded"), swatch(theme.PURPLE, ring)]
+            entries.append(swatch(theme.PURPLE, ring))
         self.legend.say(legend(*entries))
         self._highlight()
 
     def follow(self) -> None:
-        self._highlight() if self._drawn_for == (
-            self.selection.unfolded,
-            self.selection.pending,
-        ) else self.draw()
+        wanted = self.selection.unfolded, self.selection.pending
+        self._highlight() if self._drawn_for == wanted else self.draw()
 
     def _highlight(self) -> None:
         node = self.selection.node
         touching = [(e.source, e.target) for e in self.graph.edges if node in (e.source, e.target)]
-        self.graph.highlight([node], touching if node else [self.selection.edge])
+        self.graph.highlight([node], touching if node else [self.selection.focus(self.results)])
         verb = "Fold" if node in self.selection.unfolded else "Unfold"
         self.unfolder.param.update(visible=node is not None, label=f"{verb} {shortened(node or '', 20)}")
 
@@ -133,6 +135,7 @@ class CausesView(View):
         taken = {*zip(edges.cause, edges.effect), *self.results.get("feedback")["deleted"]}
         effects = set(self.selection.unfolded or names) & set(names)
         pairs = pairs[(pairs.score > NEAR_MISS_SCORE) & pairs.cause.isin(names) & pairs.effect.isin(effects)]
+        pairs = pairs.head(len(taken) + MOST_NEAR_MISSES)
         return [
             Edge(
                 cause, effect, f"{cause} → {effect}\nA near miss, z = {digits(score)}", width=1.2, dashed=True

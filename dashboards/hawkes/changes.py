@@ -1,6 +1,6 @@
 """What the last update did to the graph."""
 
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
@@ -8,7 +8,7 @@ from whyboard.dashboards.common.text import Text, bullets, markup
 from whyboard.dashboards.common.view import View
 from whyboard.specs.wording import digits
 
-MOST_LINES = 8
+MOST_LINES = 6
 NOTABLE_CHANGE = 0.1
 
 
@@ -34,18 +34,23 @@ class ChangesView(View):
     needs = ("edges",)
     in_report = False
 
+    def signature(self, results: Any) -> Any:
+        return super().signature(results), id(self._before)
+
+    @property
+    def _before(self) -> pd.DataFrame | None:
+        return cast(Any, self.board).edges_before
+
     def build(self) -> list[Any]:
         self.text = Text(
             markup('<span class="muted">{}</span>', "Confirm or delete an edge, or change the cohort.")
         )
-        self._shown = self.results
         return [self.text]
 
     def draw(self) -> None:
-        if self._shown.key("edges") == self.results.key("edges"):
+        if self._before is None:
             return
-        lines = edge_changes(self._shown.edges, self.results.edges)
-        self._shown = self.results
+        lines = edge_changes(self._before, self.results.edges)
         rest = [f"and {len(lines) - MOST_LINES} smaller changes"] * (len(lines) > MOST_LINES)
         self.text.say(
             bullets(lines[:MOST_LINES] + rest) if lines else "No edge appeared, vanished or changed much."

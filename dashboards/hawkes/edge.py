@@ -8,17 +8,11 @@ import numpy as np
 from whyboard.dashboards.common import plots, theme
 from whyboard.dashboards.common.text import Text, facts
 from whyboard.dashboards.common.view import View
-from whyboard.dashboards.common.widgets import Picker, row
-from whyboard.dashboards.hawkes.feedback import FeedbackButtons, Pair
-from whyboard.specs.stages import Results
+from whyboard.dashboards.common.widgets import Picker, button, column, row
+from whyboard.dashboards.hawkes.feedback import FeedbackButtons
+from whyboard.specs.hawkes.findings import LITTLE_OBSERVED
+from whyboard.specs.hawkes.model import Pair
 from whyboard.specs.wording import digits, p_value, percent, span, time_unit
-
-
-def edge_in_focus(results: Results, selection: Any) -> Pair:
-    """The selected pair, or else the best supported edge between two types."""
-    pairs = results.pairs
-    between = pairs[pairs.cause != pairs.effect] if len(pairs) > 1 else pairs
-    return selection.edge or (between.cause.iloc[0], between.effect.iloc[0])
 
 
 class EdgeView(View):
@@ -27,6 +21,10 @@ class EdgeView(View):
     needs = ("edges", "pairs", "cohort", "design", "fits", "feedback")
     follows = ("edge", "pending")
     narrowest = 340
+
+    def exhibits(self) -> list[Any]:
+        """The pickers that name the pair are no part of a report."""
+        return [Text(" → ".join(self.selection.focus(self.results))), *super().exhibits()]
 
     def build(self) -> list[Any]:
         self.ends = [Picker(label, lambda _: self._pick()) for label in ("Cause", "Effect")]
@@ -37,12 +35,17 @@ class EdgeView(View):
             "x", "y", source={"x": [], "y": [], "tip": []}, color=theme.BLUE, line_width=2
         )
         plots.hover(self.plot, self.line, mode="vline")
-        self.kernel, self.facts, self.buttons = plots.pane(self.plot), Text(), FeedbackButtons(self)
+        verify = button("Verify", lambda: self.board.shell.open("Verify"))
+        self.kernel, self.facts, self.buttons = (
+            column(plots.pane(self.plot)),
+            Text(),
+            FeedbackButtons(self, verify),
+        )
         return [row(*(end.widget for end in self.ends)), self.facts, self.kernel, self.buttons.layout]
 
     def draw(self) -> None:
         cohort, edges = self.results.get("cohort"), self.results.edges
-        cause, effect = pair = edge_in_focus(self.results, self.selection)
+        cause, effect = pair = self.selection.focus(self.results)
         for end, name in zip(self.ends, pair):
             end.offer(cohort.types, name)
         self.buttons.show(pair)
@@ -59,6 +62,10 @@ class EdgeView(View):
             "Typical lag": span(edge.lag, cohort.clock),
             "Test": f"{p_value(edge.p_value)}, not adjusted for selection",
         }
+        if edge.observed < LITTLE_OBSERVED:
+            rows["Caution"] = (
+                f"Sequences end so soon that only {percent(edge.observed)} of this strength is seen"
+            )
         self.facts.say(facts(rows))
         self._draw_kernel(cohort.types.index(cause), cohort.types.index(effect), cohort.clock)
 
@@ -92,4 +99,4 @@ class EdgeView(View):
         )
 
     def _pick(self) -> None:
-        self.selection.param.update(edge=tuple(end.value for end in self.ends), node=None)
+        self.selection.inspect(tuple(end.value for end in self.ends))

@@ -7,16 +7,15 @@ import panel_material_ui as mui
 
 from whyboard.dashboards.common.view import View
 from whyboard.dashboards.common.widgets import button, column, row
-from whyboard.specs.hawkes.log import type_key
+from whyboard.specs.hawkes.model import Pair
+from whyboard.specs.sources.table import folded
 from whyboard.specs.wording import count
-
-Pair = tuple[str, str]
 
 
 class FeedbackButtons:
-    """Its view must need the stage `feedback`, and follow `pending`."""
+    """Its view must need the stages `cohort` and `feedback`, and follow `pending`."""
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, *beside: Any) -> None:
         self._view, self._selection = view, view.selection
         labels = {"confirmed": "Confirm", "deleted": "Delete", "found": "Leave to the model"}
         self._verdicts = {
@@ -25,7 +24,7 @@ class FeedbackButtons:
         self._collect = mui.Switch(label="Several at once", size="small", align="center", margin=(4, 0))
         self._apply = button("Apply", lambda: self._send(self._selection.pending), primary=True)
         self._waiting = row(self._apply, button("Discard", lambda: self._selection.param.update(pending={})))
-        self.layout = column(row(*self._verdicts.values(), self._collect), self._waiting)
+        self.layout = column(row(*beside, *self._verdicts.values(), self._collect), self._waiting)
 
     def show(self, pair: Pair) -> None:
         self._pair, pending = pair, self._selection.pending
@@ -43,15 +42,22 @@ class FeedbackButtons:
 
     def _send(self, verdicts: dict[Pair, str]) -> None:
         # From the spec, not the results, which lag behind it while a refit runs.
-        spec, keys = self._view.board.spec, {_key(pair) for pair in verdicts}
+        spec, types = self._view.board.spec, self._view.results.get("cohort").types
+
+        def is_judged(pair: Pair) -> bool:
+            """The spec may spell a name with other letter case or spacing than the log."""
+            return any(
+                all(
+                    ours == name or (ours not in types and folded(ours) == folded(name))
+                    for ours, name in zip(pair, each)
+                )
+                for each in verdicts
+            )
+
         lists = {
-            name: [pair for pair in getattr(spec, name) if _key(pair) not in keys]
+            name: [pair for pair in getattr(spec, name) if not is_judged(pair)]
             + [pair for pair, verdict in verdicts.items() if verdict == name]
             for name in ("confirmed", "deleted")
         }
         self._selection.param.update(pending={}, edge=self._pair)
         self._view.board.edit(**lists)
-
-
-def _key(pair: Pair) -> tuple[str, ...]:
-    return tuple(map(type_key, pair))

@@ -21,7 +21,9 @@ class Exposure:
 
     duration: np.ndarray
     activity: np.ndarray | None  # the rate of a sequence's other events; None for a constant baseline
-    by_hour: np.ndarray | None  # sequences by hour of the day; None without clock times
+    # With clock times:
+    by_hour: np.ndarray | None = None  # sequences by hour of the day
+    begin: np.ndarray | None = None  # seconds after midnight
 
 
 def measure_exposure(
@@ -30,13 +32,13 @@ def measure_exposure(
     # On a time grid, a stated start is itself a step on which events can fall.
     duration = (events.length + step * ~events.starts_at_event) / window
     if constant:
-        return Exposure(duration, None, None)
+        return Exposure(duration, None)
     others = np.maximum(np.bincount(events.sequence[explained], minlength=events.sequences) - 1, 0)
     activity = np.divide(others, duration, out=np.zeros(len(duration)), where=duration > 0)
     if events.clock is None or step > HOUR:
-        return Exposure(duration, activity, None)
+        return Exposure(duration, activity)
     begin = events.clock + step * events.starts_at_event
-    return Exposure(duration, activity, hours_between(begin, begin + duration * window) / window)
+    return Exposure(duration, activity, hours_between(begin, begin + duration * window) / window, begin)
 
 
 def hours_between(begin: np.ndarray, end: np.ndarray) -> np.ndarray:
@@ -65,15 +67,35 @@ def daily_rhythm(events: Events, exposure: Exposure, rows: np.ndarray) -> np.nda
     return 1 + (1 - freedom / chi_square) * (ratio - 1) if chi_square > max(freedom, 1) else None
 
 
-def baseline_terms(
+def baseline_values(
     events: Events, exposure: Exposure, rows: np.ndarray, rhythm: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each term's value at the events `rows`, and its integral over each sequence."""
-    values, integrals = [np.ones(len(rows))], [exposure.duration]
-    if rhythm is not None and exposure.by_hour is not None:
-        values.append(rhythm[hour_of(events, rows)])
-        integrals.append(exposure.by_hour @ rhythm)
+) -> np.ndarray:
+    """Each term's value at the events `rows`."""
+    rhythmic = None if rhythm is None else rhythm[hour_of(events, rows)]
+    return _terms(exposure, events.sequence[rows], np.ones(len(rows)), rhythmic).astype(np.float32)
+
+
+def baseline_totals(exposure: Exposure, rhythm: np.ndarray | None) -> np.ndarray:
+    """Each term's integral over each sequence."""
+    rhythmic = None if rhythm is None else np.einsum("sh,h->s", np.asarray(exposure.by_hour), rhythm)
+    return _terms(exposure, slice(None), exposure.duration, rhythmic)
+
+
+def baseline_so_far(
+    exposure: Exposure, sequences: np.ndarray, elapsed: np.ndarray, window: float, rhythm: np.ndarray | None
+) -> np.ndarray:
+    """Each term's integral over the first `elapsed` windows of these sequences."""
+    rhythmic = None
+    if rhythm is not None and exposure.begin is not None:
+        begin = exposure.begin[sequences]
+        rhythmic = hours_between(begin, begin + elapsed * window) @ rhythm / window
+    return _terms(exposure, sequences, elapsed, rhythmic)
+
+
+def _terms(
+    exposure: Exposure, sequences: np.ndarray | slice, flat: np.ndarray, rhythmic: np.ndarray | None
+) -> np.ndarray:
+    terms = [flat] if rhythmic is None else [flat, rhythmic]
     if exposure.activity is not None:
-        values += [term * exposure.activity[events.sequence[rows]] for term in values]
-        integrals += [term * exposure.activity for term in integrals]
-    return np.array(values, np.float32), np.array(integrals)
+        terms += [term * exposure.activity[sequences] for term in terms]
+    return np.array(terms)

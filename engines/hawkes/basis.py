@@ -52,9 +52,14 @@ class Basis:
             return self.step * np.arange(1, int(self.reach / self.step) + 1)
         return self.reach * np.linspace(0, 1, TABLE_STEPS + 1) ** 2
 
-    def table(self) -> np.ndarray:
-        """Values at reach (k / TABLE_STEPS)^2, for interpolation, which is far cheaper than exp."""
-        values = self.values(self.reach * (np.arange(TABLE_STEPS + 2) / TABLE_STEPS) ** 2)
+    def table(self, *, integrated: bool = False) -> np.ndarray:
+        """Values or integrals at reach (k / TABLE_STEPS)^2, for interpolation, which is far cheaper than exp."""
+        lags = self.reach * (np.arange(TABLE_STEPS + 2) / TABLE_STEPS) ** 2
+        if integrated:
+            grid = np.append(0, self.grid())
+            values = np.column_stack([np.interp(lags, grid, each) for each in self.integrals(grid).T])
+        else:
+            values = self.values(lags)
         # Subnormal numbers slow arithmetic down many times over.
         return np.where(values < 1e-12, 0, values).astype(np.float32)
 

@@ -20,14 +20,31 @@ class Design:
     paper: bool
     basis: Basis
     exposure: Exposure
-    stream: tuple  # the arrays that the excitation kernels read
+    stream: excitation.Stream
     rows: tuple[np.ndarray, ...]  # by type, the events that the model explains
     integrals: np.ndarray  # causes by functions, up to the ends of the sequences
 
-    def columns(self, rows: np.ndarray, causes: np.ndarray) -> np.ndarray:
+    @property
+    def step(self) -> float:
+        """Of the time grid, in the data's unit; 0 for continuous times."""
+        return self.basis.step * self.window
+
+    def explained(self) -> np.ndarray:
+        """How many events of each sequence the model explains."""
+        return np.bincount(self.events.sequence[np.concatenate(self.rows)], minlength=self.events.sequences)
+
+    def columns(self, rows: np.ndarray, causes: np.ndarray, table: np.ndarray | None = None) -> np.ndarray:
+        """Each cause's excitation of the events `rows`, through the basis or another table of functions."""
         slot = np.full(self.events.types, -1)
         slot[causes] = np.arange(len(causes))
-        return excitation.columns(self.stream, rows, slot, len(causes))
+        stream = self.stream if table is None else self.stream._replace(table=table)
+        return excitation.columns(stream, rows, slot, len(causes))
+
+    def integrals_by_sequence(self, cause: int) -> np.ndarray:
+        """Functions by sequences."""
+        events, rows = self.events, self.events.by_type[cause]
+        remaining = events.remaining(rows) / self.window
+        return kernel_integrals(self.basis, remaining, events.sequence[rows], events.sequences).T
 
     def weighted_sums(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return excitation.weighted_sums(self.stream, rows, weights, self.events.types)
@@ -42,7 +59,7 @@ def prepare(
             "No sequence has two events at different times, so nothing can follow anything. "
             "Check the `sequence` and `time` columns, and the cohort."
         )
-    window = window or default_window(events)
+    window = float(window or default_window(events))
     step = basis.step * window if basis else time_step(events)
     if window * SLACK < step:
         raise WhyboardError(f"`window` is {window:g}, but times are recorded in steps of {step:g}. Widen it.")
@@ -57,24 +74,21 @@ def prepare(
     basis = basis or log_spaced(step / window)
 
     explained = ~events.starts_at_event[events.sequence] | (events.time > 0)
-    stream = events.time, events.type, first, last, basis.table(), TABLE_STEPS**2 / (reach * window)
+    scale = TABLE_STEPS**2 / (reach * window)
     return Design(
         events=events,
         window=window,
         paper=paper,
         basis=basis,
         exposure=measure_exposure(events, explained, window, basis.step * window, constant=paper),
-        stream=stream,
+        stream=excitation.Stream(events.time, events.type, first, last, basis.table(), scale),
         rows=tuple(rows[explained[rows]] for rows in events.by_type),
-        integrals=kernel_integrals(events, basis, window, events.type, events.types),
+        integrals=kernel_integrals(basis, events.remaining(slice(None)) / window, events.type, events.types),
     )
 
 
-def kernel_integrals(
-    events: Events, basis: Basis, window: float, group: np.ndarray, groups: int
-) -> np.ndarray:
-    """Each function's integral from each event to the end of its sequence, summed by the event's group."""
-    remaining = (events.length[events.sequence] - events.time) / window
+def kernel_integrals(basis: Basis, remaining: np.ndarray, group: np.ndarray, groups: int) -> np.ndarray:
+    """Each function's integral over the windows that remain after each event, summed by the event's group."""
     cut_short = np.flatnonzero(remaining < basis.reach)
     sums = np.outer(np.bincount(np.delete(group, cut_short), minlength=groups), basis.masses())
     for part in np.array_split(cut_short, len(cut_short) // 200_000 + 1):

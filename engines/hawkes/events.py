@@ -41,6 +41,10 @@ class Events:
         # NumPy sorts 16-bit keys by radix, in linear time.
         return np.split(np.argsort(self.type.astype(np.int16), kind="stable"), np.cumsum(self.counts)[:-1])
 
+    def remaining(self, rows: np.ndarray | slice) -> np.ndarray:
+        """The time from these events to the ends of their sequences."""
+        return self.length[self.sequence[rows]] - self.time[rows]
+
     def gaps(self) -> np.ndarray:
         """The time between neighbouring events of a sequence; zero for ties."""
         return np.diff(self.time)[np.diff(self.sequence) == 0]

@@ -4,9 +4,20 @@ They are computed from the event stream whenever they are needed: a pass is chea
 all causes would take some 500 bytes an event. Event `i` is excited by the events `first[i]:last[i]`.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from whyboard.engines.common.kernel import kernel
+
+
+class Stream(NamedTuple):
+    time: np.ndarray
+    type: np.ndarray
+    first: np.ndarray
+    last: np.ndarray
+    table: np.ndarray  # the functions' values; a lag's row is sqrt(lag x scale)
+    scale: float
 
 
 @kernel
@@ -42,7 +53,7 @@ def _table_position(lag: float, scale: float) -> tuple[np.uint64, np.float32]:
 
 
 @kernel(reorder=True)
-def weighted_sums(stream: tuple, rows: np.ndarray, weights: np.ndarray, types: int) -> np.ndarray:
+def weighted_sums(stream: Stream, rows: np.ndarray, weights: np.ndarray, types: int) -> np.ndarray:
     """For every cause and function, the sum over `rows` of weight x excitation."""
     time, type_, first, last, table, scale = stream
     sums = np.zeros((types, table.shape[1]))
@@ -57,7 +68,7 @@ def weighted_sums(stream: tuple, rows: np.ndarray, weights: np.ndarray, types: i
 
 
 @kernel(reorder=True)
-def columns(stream: tuple, rows: np.ndarray, slot: np.ndarray, causes: int) -> np.ndarray:
+def columns(stream: Stream, rows: np.ndarray, slot: np.ndarray, causes: int) -> np.ndarray:
     """Excitation as (cause, function) by row, for the causes whose `slot` is not negative."""
     time, type_, first, last, table, scale = stream
     size = table.shape[1]

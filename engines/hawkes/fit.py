@@ -13,16 +13,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from whyboard.engines.common.job import Job
-from whyboard.engines.hawkes import solver
-from whyboard.engines.hawkes.baseline import baseline_terms, daily_rhythm
+from whyboard.engines.hawkes.baseline import daily_rhythm
 from whyboard.engines.hawkes.design import Design
-
-
-@dataclass(frozen=True)
-class Coefficients:
-    baseline: np.ndarray
-    causes: np.ndarray  # ascending
-    kernels: np.ndarray  # those causes by basis functions
+from whyboard.engines.hawkes.problem import PRECISE, ROUGH, Coefficients, EffectProblem
 
 
 @dataclass(frozen=True)
@@ -38,79 +31,11 @@ class EffectFit:
     model: Coefficients
     rhythm: np.ndarray | None
     log_likelihood: float  # with time in the data's own unit
+    shrinkage: float  # the likelihood that the penalty costs these causes; 0 after a refit
     statistic: np.ndarray  # for each of the model's causes, twice the likelihood lost without it
     attributed: np.ndarray  # for each of them, the effect's events that it accounts for
     evidence: np.ndarray  # for every type, a z-score in favour of an edge
     screened: Coefficients  # the lasso's solution, from which a refit with feedback starts
-
-
-class EffectProblem:
-    """The columns of one effect: baseline terms first, then a group for each cause taken in so far."""
-
-    def __init__(self, design: Design, effect: int, rhythm: np.ndarray | None) -> None:
-        self.design, self.rows = design, design.rows[effect]
-        self.x, by_sequence = baseline_terms(design.events, design.exposure, self.rows, rhythm)
-        self.integral = by_sequence.sum(axis=1)
-        self.terms = len(self.integral)
-        self.causes = np.empty(0, int)
-        self.a = self._plain_baseline()
-
-    def _plain_baseline(self) -> np.ndarray:
-        a = np.zeros(len(self.integral))
-        a[0] = len(self.rows) / self.integral[0]
-        return a
-
-    def kernels(self, a: np.ndarray) -> np.ndarray:
-        return a[self.terms :].reshape(-1, self.design.basis.size)
-
-    def add(self, causes: np.ndarray) -> None:
-        if len(causes):
-            self.x = np.concatenate([self.x, self.design.columns(self.rows, causes)])
-            self.integral = np.concatenate([self.integral, self.design.integrals[causes].ravel()])
-            self.causes = np.concatenate([self.causes, causes])
-            self.a = np.concatenate([self.a, np.zeros(len(self.integral) - len(self.a))])
-
-    def keep(self, mask: np.ndarray) -> None:
-        if not mask.all():
-            kept = np.concatenate([np.ones(self.terms, bool), np.repeat(mask, self.design.basis.size)])
-            self.x, self.integral, self.a = self.x[kept], self.integral[kept], self.a[kept]
-            self.causes = self.causes[mask]
-
-    def load(self, model: Coefficients) -> None:
-        self.add(model.causes)
-        self.a = np.concatenate([model.baseline, model.kernels.ravel()])
-
-    def coefficients(self) -> Coefficients:
-        order = np.argsort(self.causes)
-        return Coefficients(self.a[: self.terms], self.causes[order], self.kernels(self.a)[order])
-
-    def without(self, places: np.ndarray | list[int]) -> np.ndarray:
-        """The present coefficients, with the events of some causes handed to the constant baseline."""
-        a = self.a.copy()
-        a[0] += np.sum(self.kernels(a * self.integral)[places]) / self.integral[0]
-        self.kernels(a)[places] = 0
-        return a
-
-    def solve(self, weights: np.ndarray, start: np.ndarray) -> np.ndarray:
-        bounds = np.concatenate([[0], np.arange(self.terms, len(start) + 1, self.design.basis.size)])
-        return solver.minimise(self.x, self.integral, bounds, np.concatenate([[0.0], weights]), start)
-
-    def refit(self, dropped: int | None = None) -> np.ndarray:
-        """The unpenalised optimum, with or without the cause at place `dropped`."""
-        weights = np.zeros(len(self.causes))
-        if dropped is None:
-            return self.solve(weights, self.a)
-        weights[dropped] = np.inf
-        return self.solve(weights, self.without([dropped]))
-
-    def log_likelihood(self, a: np.ndarray) -> float:
-        return float(np.log(solver.intensity(self.x, a)).sum() - np.sum(self.integral * a))
-
-    def pull(self) -> np.ndarray:
-        """For every type, the norm of the likelihood's gradient into positive coefficients."""
-        sums = self.design.weighted_sums(self.rows, 1 / solver.intensity(self.x, self.a))
-        gradient = np.where(self.design.integrals > 0, sums - self.design.integrals, 0)
-        return np.linalg.norm(np.maximum(gradient, 0), axis=1)
 
 
 def gradient_noise(design: Design) -> np.ndarray:
@@ -121,10 +46,10 @@ def gradient_noise(design: Design) -> np.ndarray:
     )
 
 
-def screen(problem: EffectProblem, weights: np.ndarray) -> None:
+def screen(problem: EffectProblem, weights: np.ndarray, tolerance: float) -> None:
     """Solve the group lasso, taking in the causes that most violate optimality until none does."""
     while True:
-        problem.a = problem.solve(weights[problem.causes], problem.a)
+        problem.a = problem.solve(weights[problem.causes], problem.a, tolerance)
         violation = problem.pull() / np.where(weights > 0, weights, np.inf)
         violation[problem.causes] = 0
         worst = np.argsort(-violation, kind="stable")[: max(8, len(problem.causes))]
@@ -134,35 +59,35 @@ def screen(problem: EffectProblem, weights: np.ndarray) -> None:
     problem.keep(problem.kernels(problem.a).any(axis=1) | (weights[problem.causes] == 0))
 
 
-def drop_one_statistics(problem: EffectProblem) -> np.ndarray:
-    best = problem.log_likelihood(problem.refit())
-    without = [problem.log_likelihood(problem.refit(place)) for place in range(len(problem.causes))]
-    return np.maximum(2 * (best - np.array(without)), 0)
+def drop_one_statistics(problem: EffectProblem, best: float, *, exact: bool = True) -> np.ndarray:
+    """Twice the likelihood lost without each cause. Skipping the refit gives a cheap upper bound."""
+    reduce = problem.refit if exact else problem.without
+    remaining = [problem.log_likelihood(reduce([place])) for place in range(len(problem.causes))]
+    return np.maximum(2 * (best - np.array(remaining)), 0)
 
 
 def prune(problem: EffectProblem, threshold: float, confirmed: tuple[int, ...]) -> np.ndarray:
     """Drop causes, weakest first, until each passes the test; return the statistics of those left."""
-    problem.a = problem.refit()
-    exact = False
+    problem.a, exact = problem.refit([]), False
     while True:
+        if exact:
+            problem.a = problem.refit([], PRECISE)
         best = problem.log_likelihood(problem.a)
-        places = range(len(problem.causes))
-        # Dropping a cause without a refit bounds its statistic from above, and settles most cases.
-        starts = [problem.refit(place) if exact else problem.without([place]) for place in places]
-        statistic = np.array([2 * (best - problem.log_likelihood(a)) for a in starts])
-        weak = [p for p in np.argsort(statistic) if statistic[p] < threshold]
-        suspects = [cause for cause in problem.causes[weak] if cause not in confirmed]
-        if exact and not suspects:
-            return np.maximum(statistic, 0)
-        exact = True
-        for cause in suspects:
-            others = problem.causes != cause
-            reduced = problem.refit(int(np.argmin(others)))
-            remaining = problem.log_likelihood(reduced)
-            # Tested anew, since it may have gained from the last one's removal.
-            if 2 * (best - remaining) < threshold or cause == suspects[0]:
-                problem.a, best = reduced, remaining
-                problem.keep(others)
+        statistic = drop_one_statistics(problem, best, exact=exact)
+        weak = np.argsort(statistic, kind="stable")
+        weak = weak[(statistic[weak] < threshold) & ~np.isin(problem.causes[weak], confirmed)]
+        if exact and not len(weak):
+            return statistic
+        exact = not len(weak)
+        if len(weak):
+            # Causes that fail the test even together would also fail it one after another.
+            dropped = weak[np.cumsum(statistic[weak]) < threshold]
+            reduced = problem.refit(dropped)
+            if len(dropped) > 1 and 2 * (best - problem.log_likelihood(reduced)) >= threshold:
+                dropped = weak[:1]
+                reduced = problem.refit(dropped)
+            problem.a = reduced
+            problem.keep(~np.isin(np.arange(len(statistic)), dropped))
 
 
 def fit_effect(
@@ -185,19 +110,24 @@ def fit_effect(
         problem.a = problem.without(deleted)
         problem.keep(~deleted)
     problem.add(np.setdiff1d(confirmed, problem.causes))
-    screen(problem, weights)
-    screened = problem.coefficients()
-    statistic = drop_one_statistics(problem) if design.paper else prune(problem, tau**2, request.confirmed)
+    screen(problem, weights, PRECISE if design.paper else ROUGH)
+    screened, shrinkage = problem.coefficients(), 0.0
+    if design.paper:
+        best = problem.log_likelihood(problem.refit([]))
+        statistic, shrinkage = drop_one_statistics(problem, best), best - problem.log_likelihood(problem.a)
+    else:
+        statistic = prune(problem, tau**2, request.confirmed)
 
     evidence = problem.pull() / noise[effect]
     evidence[problem.causes] = np.sqrt(statistic)
     order = np.argsort(problem.causes)
-    explained = np.einsum("ci,i->c", problem.x, 1 / solver.intensity(problem.x, problem.a)) * problem.a
+    explained = np.einsum("ci,i->c", problem.x, 1 / problem.rates()) * problem.a
     return EffectFit(
         effect=effect,
         model=problem.coefficients(),
         rhythm=rhythm,
         log_likelihood=problem.log_likelihood(problem.a) - len(problem.rows) * np.log(design.window),
+        shrinkage=shrinkage,
         statistic=statistic[order],
         attributed=problem.kernels(explained).sum(axis=1)[order],
         evidence=evidence,

@@ -10,8 +10,7 @@ import numpy as np
 
 from whyboard.engines.common.kernel import kernel
 
-BLOCK = 1024  # events at a time, so that their columns stay in the processor's cache
-TOLERANCE = 1e-7  # on the objective, in nats
+BLOCK = 512  # events at a time, so that their columns stay in the processor's cache
 
 
 @kernel(reorder=True)
@@ -26,8 +25,11 @@ def intensity(x: np.ndarray, a: np.ndarray) -> np.ndarray:
 
 @kernel(reorder=True)
 def _gradient(x: np.ndarray, integral: np.ndarray, inverse: np.ndarray) -> np.ndarray:
-    gradient = np.empty(len(integral))
+    """Zero for a column that is never observed, which so stays out of the fit."""
+    gradient = np.zeros(len(integral))
     for c in range(len(integral)):
+        if integral[c] <= 0:
+            continue
         total = 0.0
         for i in range(x.shape[1]):
             total += x[c, i] * inverse[i]
@@ -35,11 +37,21 @@ def _gradient(x: np.ndarray, integral: np.ndarray, inverse: np.ndarray) -> np.nd
     return gradient
 
 
+@kernel(inline=True, reorder=True)
+def _add_products(sums: tuple, factor: float, four: tuple) -> tuple:
+    return (
+        sums[0] + factor * four[0],
+        sums[1] + factor * four[1],
+        sums[2] + factor * four[2],
+        sums[3] + factor * four[3],
+    )
+
+
 @kernel(reorder=True)
-def _hessian(x: np.ndarray, inverse: np.ndarray, free: np.ndarray, count: int) -> np.ndarray:
-    """Over the columns `free[:count]`. Single precision only slows convergence; it does not move the optimum."""
-    hessian = np.zeros((x.shape[0], x.shape[0]))
-    scaled = np.empty((count, BLOCK), np.float32)
+def _hessian(x: np.ndarray, inverse: np.ndarray, free: np.ndarray) -> np.ndarray:
+    """Over the columns `free`. Single precision only slows convergence; it does not move the optimum."""
+    count, zero = len(free), np.float32(0)
+    sums, scaled = np.zeros((count + 3, count + 3)), np.zeros((count + 3, BLOCK), np.float32)
     for begin in range(0, x.shape[1], BLOCK):
         size = min(BLOCK, x.shape[1] - begin)
         part = inverse[begin : begin + size]
@@ -48,15 +60,23 @@ def _hessian(x: np.ndarray, inverse: np.ndarray, free: np.ndarray, count: int) -
             for i in range(size):
                 value = column[i] * part[i]
                 scaled[p, i] = value if value > 1e-15 else 0.0
-            for q in range(p + 1):
-                total = np.float32(0)
+        # Four by four entries at a time, which stay in registers.
+        for p in range(0, count, 4):
+            for q in range(0, p + 1, 4):
+                u, v = scaled[p : p + 4], scaled[q : q + 4]
+                a = b = c = d = (zero, zero, zero, zero)
                 for i in range(size):
-                    total += scaled[p, i] * scaled[q, i]
-                hessian[free[p], free[q]] += total
+                    four = v[0, i], v[1, i], v[2, i], v[3, i]
+                    a, b = _add_products(a, u[0, i], four), _add_products(b, u[1, i], four)
+                    c, d = _add_products(c, u[2, i], four), _add_products(d, u[3, i], four)
+                for k, row in enumerate((a, b, c, d)):
+                    for m in range(4):
+                        sums[p + k, q + m] += row[m]
+    hessian = np.empty((count, count))
     for p in range(count):
-        hessian[free[p], free[p]] = hessian[free[p], free[p]] * (1 + 1e-5) + 1e-12
         for q in range(p):
-            hessian[free[q], free[p]] = hessian[free[p], free[q]]
+            hessian[p, q] = hessian[q, p] = sums[p, q]
+        hessian[p, p] = sums[p, p] * (1 + 1e-5) + 1e-12
     return hessian
 
 
@@ -92,14 +112,14 @@ def _move(a: np.ndarray, slope: np.ndarray, hessian: np.ndarray, c: int, value: 
 def _minimise_model(
     start: np.ndarray, gradient: np.ndarray, hessian: np.ndarray, bounds: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    """Coordinate descent on the quadratic model. Columns with no curvature were left out, and stay put."""
+    """Coordinate descent on the quadratic model."""
     a, slope, pull = start.copy(), gradient.copy(), np.zeros(len(start))
     first_sweep = 0.0
     for sweep in range(500):
         moved = 0.0
         for g in range(len(weights)):
             begin, end, weight = bounds[g], bounds[g + 1], weights[g]
-            if weight == np.inf:
+            if begin == end:
                 continue
             if weight > 0:
                 # The descent direction from zero decides whether the whole group is zero.
@@ -108,7 +128,7 @@ def _minimise_model(
                     at_zero = slope[c]
                     for d in range(begin, end):
                         at_zero -= hessian[c, d] * a[d]
-                    pull[c] = max(-at_zero, 0.0) if hessian[c, c] > 0 else 0.0
+                    pull[c] = max(-at_zero, 0.0)
                     curvature += hessian[c, c]
                 force = _norm(pull, begin, end)
                 if force <= weight or _norm(a, begin, end) == 0:
@@ -120,18 +140,17 @@ def _minimise_model(
             # The norm lies under the parabola that touches it at the present point.
             ridge = weight / _norm(a, begin, end) if weight > 0 else 0.0
             for c in range(begin, end):
-                if hessian[c, c] > 0:
-                    value = a[c] - (slope[c] + ridge * a[c]) / (hessian[c, c] + ridge)
-                    moved += _move(a, slope, hessian, c, max(value, 0.0))
+                value = a[c] - (slope[c] + ridge * a[c]) / (hessian[c, c] + ridge)
+                moved += _move(a, slope, hessian, c, max(value, 0.0))
         if sweep == 0:
             first_sweep = moved
-        if moved <= 1e-6 * first_sweep:
+        if moved <= 1e-4 * first_sweep:
             break
     return a
 
 
 @kernel(reorder=True)
-def log_ratio_sum(rate: np.ndarray, change: np.ndarray, step: float, floor: float) -> float:
+def _log_ratio_sum(rate: np.ndarray, change: np.ndarray, step: float, floor: float) -> float:
     """Sum of log(1 + step change / rate), with one logarithm per eight events; -inf if any is under `floor`."""
     total, product = 0.0, 1.0
     for i in range(len(rate)):
@@ -145,21 +164,50 @@ def log_ratio_sum(rate: np.ndarray, change: np.ndarray, step: float, floor: floa
 
 
 @kernel
-def minimise(
-    x: np.ndarray, integral: np.ndarray, bounds: np.ndarray, weights: np.ndarray, start: np.ndarray
+def _newton_target(
+    x: np.ndarray,
+    a: np.ndarray,
+    inverse: np.ndarray,
+    gradient: np.ndarray,
+    bounds: np.ndarray,
+    weights: np.ndarray,
 ) -> np.ndarray:
-    """`start` must give every event a positive rate, and be zero where the weight is infinite."""
+    """The minimum of the quadratic model, over the columns that are positive or want to be."""
+    free, free_bounds, count = np.empty(len(a), np.int64), np.zeros(len(bounds), np.int64), 0
+    start, slope = np.empty(len(a)), np.empty(len(a))
+    for g in range(len(weights)):
+        for c in range(bounds[g], bounds[g + 1]):
+            if weights[g] < np.inf and (a[c] > 0 or gradient[c] < 0):
+                free[count], start[count], slope[count] = c, a[c], gradient[c]
+                count += 1
+        free_bounds[g + 1] = count
+    hessian = _hessian(x, inverse, free[:count])
+    moved, target = _minimise_model(start[:count], slope[:count], hessian, free_bounds, weights), a.copy()
+    for p in range(count):
+        target[free[p]] = moved[p]
+    return target
+
+
+@kernel
+def minimise(
+    x: np.ndarray,
+    integral: np.ndarray,
+    bounds: np.ndarray,
+    weights: np.ndarray,
+    start: np.ndarray,
+    tolerance: float,
+) -> np.ndarray:
+    """Stops after a step that promised less than `tolerance` nats.
+
+    `start` must give every event a positive rate, and be zero where the weight is infinite.
+    """
     a, rate = start.copy(), intensity(x, start)
-    inverse, free = np.empty(len(rate)), np.empty(len(a), np.int64)
+    inverse = np.empty(len(rate))
     for _ in range(200):
         for i in range(len(rate)):
             inverse[i] = 1 / rate[i]
-        gradient, count = _gradient(x, integral, inverse), 0
-        for g in range(len(weights)):
-            for c in range(bounds[g], bounds[g + 1]):
-                if weights[g] < np.inf and integral[c] > 0 and (a[c] > 0 or gradient[c] < 0):
-                    free[count], count = c, count + 1
-        target = _minimise_model(a, gradient, _hessian(x, inverse, free, count), bounds, weights)
+        gradient = _gradient(x, integral, inverse)
+        target = _newton_target(x, a, inverse, gradient, bounds, weights)
         penalty = _penalty(a, bounds, weights)
         direction, promised, cost = np.empty(len(a)), _penalty(target, bounds, weights) - penalty, 0.0
         for c in range(len(a)):
@@ -170,7 +218,7 @@ def minimise(
             for c in range(len(a)):
                 target[c] = a[c] + step * direction[c]
             # Newton steps only double a rate that has fallen too far, so none may fall a hundredfold.
-            gain = log_ratio_sum(rate, change, step, 0.01)
+            gain = _log_ratio_sum(rate, change, step, 0.01)
             if step * cost - gain + _penalty(target, bounds, weights) - penalty <= 1e-4 * step * promised:
                 break
             step *= 0.7
@@ -179,6 +227,6 @@ def minimise(
         a = target
         for i in range(len(rate)):
             rate[i] += step * change[i]
-        if promised > -TOLERANCE:
+        if promised > -tolerance:
             break
     return a

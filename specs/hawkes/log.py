@@ -12,7 +12,7 @@ from whyboard.engines.common.errors import WhyboardError, listing
 from whyboard.engines.common.job import Job
 from whyboard.engines.hawkes.events import DAY, Events, arrange
 from whyboard.specs.settings import listed
-from whyboard.specs.sources.table import Table, folded, match_name
+from whyboard.specs.sources.table import Table, label_key, match_name
 from whyboard.specs.sources.tables import read_table
 from whyboard.specs.stages import Pipeline
 from whyboard.specs.wording import count
@@ -38,6 +38,7 @@ class Owners:
     """Which sequence each row of the two tables belongs to; -1 for none."""
 
     identifiers: pd.Index
+    column: str | None  # that holds them
     tables: tuple[tuple[Table, np.ndarray], ...]
 
     def attribute(self, name: str) -> Table:
@@ -45,6 +46,8 @@ class Owners:
         column = match_name(
             "column", name, dict.fromkeys(c for table, _ in self.tables for c in table.columns)
         )
+        if column == self.column:
+            return replace(self.tables[0][0], cells=self.identifiers.to_frame(index=False, name=column))
         table, owner = next(each for each in reversed(self.tables) if column in each[0].columns)
         values = table.numbers(column) if table.kind(column) == "number" else table.text(column)
         codes = pd.factorize(values)[0]
@@ -59,6 +62,12 @@ class Owners:
             )
         cells = table.cells[[column]].iloc[chosen]
         return replace(table, cells=cells.where(pd.Series(chosen >= 0, cells.index), axis=0))
+
+
+def in_natural_order(names: pd.Index) -> pd.Index:
+    """With "bed 2" before "bed 10"."""
+    keys = pd.DataFrame({"stem": names.str.rstrip("0123456789"), "length": names.str.len(), "name": names})
+    return names[keys.sort_values(list(keys)).index]
 
 
 @pipeline.stage
@@ -77,19 +86,14 @@ def owners(data_table: Table, attribute_table: Table | None, sequence: str | Non
     if sequence is None:
         if attribute_table is not None:
             raise WhyboardError("`attributes` needs `sequence`, the column that both tables share.")
-        return Owners(pd.Index(["all"]), ((data_table, np.zeros(len(data_table), int)),))
+        return Owners(pd.Index(["all"]), None, ((data_table, np.zeros(len(data_table), int)),))
     tables = [data_table] if attribute_table is None else [data_table, attribute_table]
     coded = [pd.factorize(table.text(sequence)) for table in tables]
     if len(coded) == 2 and coded[0][1].intersection(coded[1][1]).empty:
         raise WhyboardError(f"No value of {sequence!r} in {data_table.name} occurs in {tables[1].name}.")
-    identifiers = coded[0][1].append([names for _, names in coded[1:]]).unique().sort_values()
+    identifiers = in_natural_order(coded[0][1].append([names for _, names in coded[1:]]).unique())
     places = [np.append(identifiers.get_indexer(names), -1)[codes] for codes, names in coded]
-    return Owners(identifiers, tuple(zip(tables, places)))
-
-
-def type_key(name: str) -> str:
-    """Spellings that differ only in letter case or spacing are one type. Short codes such as `a` and `A` are not."""
-    return folded(name) if len(name) > 3 else name
+    return Owners(identifiers, data_table.column(sequence), tuple(zip(tables, places)))
 
 
 def _event_types(table: Table, columns: list[str], notes: list[str]) -> tuple[np.ndarray, tuple[str, ...]]:
@@ -106,11 +110,11 @@ def _event_types(table: Table, columns: list[str], notes: list[str]) -> tuple[np
     usual: dict[str, str] = {}
     for code in np.argsort(-np.bincount(codes[codes >= 0]), kind="stable"):
         name = names[code]
-        kept = usual.setdefault(type_key(name), name)
+        kept = usual.setdefault(label_key(name), name)
         if kept != name:
             notes.append(f"Counted the event type {name!r} as {kept!r}.")
-    types = pd.Index(sorted(usual.values()))
-    merged = types.get_indexer([usual[type_key(name)] for name in names])
+    types = in_natural_order(pd.Index(list(usual.values()), dtype="str"))
+    merged = types.get_indexer([usual[label_key(name)] for name in names])
     return np.append(merged, -1)[codes], tuple(types)
 
 
@@ -177,7 +181,7 @@ def log(
         strays, first = count(int(stray.sum()), "event"), stray.argmax()
         if outside == "error":
             raise WhyboardError(
-                f"{strays} lie outside `start` to `end`, the first in row {table.cells.index[first]} (sequence "
+                f"Found {strays} outside `start` to `end`, the first in row {table.cells.index[first]} (sequence "
                 f'{owners.identifiers[owner[first]]!r}). Set outside = "drop" or "extend".'
             )
         if outside == "drop":
@@ -189,7 +193,8 @@ def log(
                 np.maximum.at(ends, owner[stray], ticks[stray])
             notes.append(f"Extended intervals to take in {strays}.")
 
-    rows = np.flatnonzero(usable)
+    if not len(rows := np.flatnonzero(usable)):
+        raise WhyboardError("Every event lies outside `start` to `end`. Check those two columns.")
     clock = None
     if origin is not None:
         local = times.dt.tz_localize(None)

@@ -1,4 +1,4 @@
-"""From a cohort to a fitted model, its tables and its findings."""
+"""From a cohort to a fitted model and its tables."""
 
 from typing import Any
 
@@ -9,12 +9,17 @@ from whyboard.engines.common.errors import WhyboardError
 from whyboard.engines.common.graphs import score_edges
 from whyboard.engines.common.job import Job
 from whyboard.engines.hawkes import measures
-from whyboard.engines.hawkes.bands import FOLLOWED, sequence_bands
+from whyboard.engines.hawkes.bands import (
+    EFFECT_ONLY,
+    FOLLOWED,
+    NOT_FOLLOWED,
+    followed_by_chance,
+    sequence_bands,
+)
 from whyboard.engines.hawkes.design import Design, prepare
 from whyboard.engines.hawkes.fit import EffectFit, Request, fit_all, fit_effect, gradient_noise
 from whyboard.specs.hawkes.log import Log, pipeline
 from whyboard.specs.sources.graphs import read_edges
-from whyboard.specs.wording import count, digits, percent, span
 
 Pair = tuple[str, str]
 
@@ -41,22 +46,26 @@ def feedback(log: Log, confirmed: Any, deleted: Any) -> dict[str, list[Pair]]:
     return {"confirmed": kept, "deleted": removed}
 
 
-@pipeline.stage(itemwise=("feedback",))
-def fits(
-    cohort: Log, design: Design, penalty: float, free_fits: list[EffectFit], feedback: dict, each: Any
-) -> list[EffectFit]:
-    """Only the effects that have feedback are solved again. Feedback on types outside the cohort waits."""
+@pipeline.stage
+def requests(cohort: Log, feedback: dict) -> list[Request]:
+    """One for each effect that has feedback. Feedback on types outside the cohort waits."""
     code = {name: place for place, name in enumerate(cohort.types)}
-    judged: dict[int, dict[str, list[int]]] = {}
+    judged: dict[int, dict[str, tuple[int, ...]]] = {}
     for verdict, pairs in feedback.items():
         for cause, effect in sorted(pairs):
             if cause in code and effect in code:
-                judged.setdefault(code[effect], {}).setdefault(verdict, []).append(code[cause])
-    requests = [
-        Request(effect, **{k: tuple(v) for k, v in causes.items()}) for effect, causes in judged.items()
-    ]
+                causes = judged.setdefault(code[effect], {})
+                causes[verdict] = (*causes.get(verdict, ()), code[cause])
+    return [Request(effect, **causes) for effect, causes in judged.items()]
+
+
+@pipeline.stage(itemwise=("requests",))
+def fits(
+    design: Design, penalty: float, free_fits: list[EffectFit], requests: list[Request], each: Any
+) -> list[EffectFit]:
+    """Only the effects whose feedback has changed are solved again."""
     refits = each(fit_effect, requests, design, penalty, gradient_noise(design), free_fits, label="Refitting")
-    by_effect = dict(zip(judged, refits))
+    by_effect = {fit.effect: fit for fit in refits}
     return [by_effect.get(fit.effect, fit) for fit in free_fits]
 
 
@@ -86,6 +95,7 @@ def edges(cohort: Log, design: Design, measured: measures.Edges, feedback: dict)
             ["confirmed" if (names[c], names[e]) in confirmed else "found" for c, e in pairs], "str"
         ),
         "statistic": measured.statistic,
+        "observed": measured.observed,
     }
     order = np.lexsort((measured.effect, measured.cause, -measured.statistic.round(3)))
     return pd.DataFrame({name: column[order] for name, column in columns.items()})
@@ -98,6 +108,22 @@ def pairs(cohort: Log, fits: list[EffectFit]) -> pd.DataFrame:
     order = np.argsort(-score.round(3), kind="stable")
     cause, effect = np.divmod(order, len(names))
     return pd.DataFrame({"cause": names[cause], "effect": names[effect], "score": score[order]})
+
+
+@pipeline.table("bands")
+def bands(cohort: Log, design: Design, edges: pd.DataFrame, job: Job) -> pd.DataFrame:
+    code = {name: place for place, name in enumerate(cohort.types)}
+    counts, expected = np.zeros((len(edges), 4), int), np.zeros(len(edges))
+    for row, pair in enumerate(zip(edges.cause.map(code), edges.effect.map(code))):
+        job.progress("Counting sequences for each edge", row / len(edges))
+        counts[row] = np.bincount(sequence_bands(cohort.events, *pair, design.window), minlength=4)
+        expected[row] = followed_by_chance(cohort.events, *pair, design.window, design.step)
+    return edges[["cause", "effect"]].assign(
+        followed=counts[:, FOLLOWED],
+        not_followed=counts[:, NOT_FOLLOWED],
+        effect_only=counts[:, EFFECT_ONLY],
+        expected=expected,
+    )
 
 
 @pipeline.table("summary")
@@ -131,52 +157,3 @@ def evaluation(edges: pd.DataFrame, known_edges: set[Pair] | None) -> pd.DataFra
     score = score_edges({pair for pair in zip(edges.cause, edges.effect) if pair[0] != pair[1]}, known_edges)
     measures = ["correct", "extra", "missed", "precision", "recall", "f1"]
     return pd.DataFrame([{name: getattr(score, name) for name in measures}])
-
-
-def describe_edge(edge: Any, clock: bool) -> str:
-    return (
-        f"each {edge.cause} brings on {digits(edge.strength)} more {edge.effect}, typically "
-        f"{span(edge.lag, clock)} later, which accounts for {percent(edge.share)} of them"
-    )
-
-
-@pipeline.stage
-def headline(cohort: Log, edges: pd.DataFrame) -> str:
-    between = edges[(edges.cause != edges.effect) & (edges.strength > 0)]
-    among = f"among {count(len(cohort.types), 'event type')} in {count(cohort.events.sequences, 'sequence')}"
-    if between.empty:
-        return f"No event type was found to bring on another, {among}."
-    clearest = describe_edge(between.iloc[0], cohort.clock)
-    return f"{count(len(between), 'link')} {among}. The clearest: {clearest}."
-
-
-@pipeline.stage
-def text(
-    headline: str, cohort: Log, design: Design, edges: pd.DataFrame, evaluation: pd.DataFrame, feedback: dict
-) -> list[str]:
-    between = edges[(edges.cause != edges.effect) & (edges.strength > 0)]
-    lines = [headline]
-    lines += [f"Also, {describe_edge(edge, cohort.clock)}." for edge in between.iloc[1:5].itertuples()]
-    if loops := int((edges.cause == edges.effect).sum()):
-        lines.append(f"{count(loops, 'event type')} also bring{'s' * (loops == 1)} on more of the same type.")
-    for score in evaluation.itertuples():
-        lines.append(
-            f"Against the reference, self-loops aside: {score.correct} correct, {score.extra} extra and "
-            f"{score.missed} missed (F1 {score.f1:.2f})."
-        )
-    if judged := [f"{len(pairs)} {verdict}" for verdict, pairs in feedback.items() if pairs]:
-        lines.append(f"Edges judged by you: {', '.join(judged)}.")
-    lines.append(
-        f"The fit covers {count(len(cohort.events.time), 'event')}, and looks for effects within "
-        f"{span(design.window, cohort.clock)}."
-    )
-    if (tied := float(np.mean(cohort.events.gaps() == 0))) > 0:
-        lines.append(
-            f"{percent(tied)} of events share their time with the one before; those never excite each other."
-        )
-    lines += cohort.notes
-    lines.append(
-        "A link means that one event predicts more of another. An unrecorded common cause can do that too, "
-        "and p-values are not adjusted for the selection of edges."
-    )
-    return lines

@@ -10,14 +10,16 @@ import pandas as pd
 from whyboard.engines.common.errors import WhyboardError
 from whyboard.specs.base import Spec
 from whyboard.specs.hawkes import example
+from whyboard.specs.hawkes.comparison import comparison
+from whyboard.specs.hawkes.findings import pipeline
 from whyboard.specs.hawkes.log import Log, Owners
-from whyboard.specs.hawkes.model import pipeline
 from whyboard.specs.settings import Choice, Filter, Name, Names, Number, Pairs, Reference, wrong
 from whyboard.specs.sources.guessing import holds_dates, named_like
 from whyboard.specs.sources.profiles import Profile, profile_columns
 from whyboard.specs.sources.table import Table
 from whyboard.specs.sources.table_options import TableInput
 from whyboard.specs.sources.tables import read_table
+from whyboard.specs.sources.xes import CASE, CASE_NUMBER
 from whyboard.specs.values import freeze
 
 
@@ -28,7 +30,7 @@ class EventTypes(Names):
         if not isinstance(value, Mapping):
             return super().convert(value, folder)
         top = freeze(value)
-        if set(top) != {"top"} or not isinstance(top["top"], int) or top["top"] < 1:
+        if set(top) != {"top"} or type(top["top"]) is not int or top["top"] < 1:
             raise wrong("a list of event types, or { top = N }", value)
         return top
 
@@ -44,11 +46,11 @@ def type_choices(log: Log) -> list[str]:
 
 
 @pipeline.stage
-def attribute_choices(owners: Owners, column_choices: list[str], sequence: str | None) -> dict[str, Profile]:
+def attribute_choices(owners: Owners, column_choices: list[str]) -> dict[str, Profile]:
     profiles: dict[str, Profile] = {}
     for column in column_choices:
         with suppress(WhyboardError):  # It varies within a sequence.
-            profiles |= profile_columns(owners.attribute(column)) if column != sequence else {}
+            profiles |= profile_columns(owners.attribute(column)) if column != owners.column else {}
     return profiles
 
 
@@ -61,6 +63,7 @@ class HawkesSpec(Spec):
 
     kind = "hawkes"
     pipeline = pipeline
+    comparison = comparison
 
     data = TableInput(label="Event log", doc="A table with one row an event.")
     sequence = _column(Name, "Sequence column", "Whose event it is: a patient, a case. Unset: one sequence.")
@@ -131,14 +134,24 @@ class HawkesSpec(Spec):
     @classmethod
     def guess(cls, path: Path) -> dict[str, Any]:
         table = read_table(path)
+        if {"concept:name", "time:timestamp"} <= set(table.columns):
+            return {"data": path} | _process_mining_columns(table)
         dated = [column for column in table.columns if holds_dates(table, column)]
         time = named_like(dated, "time", "") or named_like(table.columns, "start", "time|date|day|^t$")
-        others = [column for column in table.columns if column != time and column not in dated]
-        by_variety = sorted(others, key=lambda column: table.cells[column].nunique())
-        few = [column for column in others if 1 < table.cells[column].nunique() <= 500]
-        event = named_like(few, "activity|concept:name$", "event|action|alarm", "type|label|name|code", "")
-        rest = [
-            column for column in reversed(by_variety) if column != event and not table.cells[column].is_unique
-        ]
-        sequence = named_like(rest, "case|patient|sequence|session|subject|user|device|stay", "id$")
+        variety = table.cells.drop(columns=[c for c in table.columns if c == time or c in dated]).nunique()
+        repeated = variety[variety < len(table)].sort_values(ascending=False, kind="stable").index
+        sequence = named_like(repeated, "case|patient|sequence|session|subject|user|device|stay")
+        few = [column for column, values in variety.items() if 1 < values <= 500 and column != sequence]
+        event = named_like(few, "activity", "event|action|alarm", "type|label|name|code", "(?<!id)$", "")
+        sequence = sequence or named_like(repeated.difference([event], sort=False), "id$")
         return {"data": path, "sequence": sequence, "time": time, "event": event}
+
+
+def _process_mining_columns(table: Table) -> dict[str, Any]:
+    """XES names them. An activity's start and its completion are different events."""
+    staged = "lifecycle:transition" in table.columns and table.text("lifecycle:transition").nunique() > 1
+    return {
+        "sequence": next((column for column in (CASE_NUMBER, CASE) if column in table.columns), None),
+        "time": "time:timestamp",
+        "event": ["concept:name", "lifecycle:transition"] if staged else "concept:name",
+    }

@@ -1,0 +1,134 @@
+"""The flow of sequences from a cause to an effect, in three bands. The plot's heights are pixels."""
+
+import textwrap
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from bokeh import models
+
+from whyboard.dashboards.common import plots, theme
+from whyboard.dashboards.common.text import legend, shortened, swatch
+from whyboard.dashboards.common.widgets import column
+from whyboard.engines.hawkes.bands import (
+    EFFECT_ONLY,
+    FOLLOWED,
+    NOT_FOLLOWED,
+    Flow,
+    followed_by_chance,
+    trace_flow,
+)
+from whyboard.specs.hawkes.log import Log
+from whyboard.specs.hawkes.model import Pair
+from whyboard.specs.wording import count, percent, span
+
+COLOURS = {FOLLOWED: theme.PURPLE, NOT_FOLLOWED: theme.BLUE, EFFECT_ONLY: theme.RED}
+NAMES = {
+    FOLLOWED: "Cause, then effect",
+    NOT_FOLLOWED: "Cause, not followed",
+    EFFECT_ONLY: "Effect without cause",
+}
+HEADER, CAPTION = 46, 24
+HALF_BLOCK = 0.16
+BOX = ("left", "right", "top", "bottom", "colour", "alpha", "tip")
+LEGEND = legend(
+    *(swatch(COLOURS[band], NAMES[band].lower()) for band in NAMES),
+    "Height: sequences. Solid: that event came in the window before the effect (or after an unfollowed cause).",
+)
+
+
+class FlowPlot:
+    def __init__(self, name: str, height: int, on_band: Callable[[int], Any] | None = None) -> None:
+        self._height, self._on_band = height, on_band
+        self._extents: dict[int, tuple[float, float]] = {}  # of each band, with its caption
+        self.plot = plot = plots.figure(
+            height, x_range=(-0.5, 1), y_range=(height, 0), x_axis_type=None, y_axis_type=None, min_border=0
+        )
+        self._boxes = models.ColumnDataSource({key: [] for key in BOX}, name=name)
+        self._chance, self._outline = (models.ColumnDataSource({key: [] for key in BOX}) for _ in range(2))
+        self._labels = models.ColumnDataSource({"x": [], "y": [], "text": [], "align": [], "size": []})
+        sides = {side: side for side in BOX[:4]}
+        boxes = plot.quad(
+            **sides, source=self._boxes, fill_color="colour", fill_alpha="alpha", line_color=None
+        )
+        chance = plot.quad(
+            **sides, source=self._chance, color=theme.GREY, fill_alpha=0.25, line_dash="dashed"
+        )
+        plot.quad(**sides, source=self._outline, fill_alpha=0, line_color=theme.SELECTED, line_width=3)
+        font = {"text_font": {"value": theme.FONT}, "text_font_size": "size", "text_line_height": 1.15}
+        self._text = plot.text("x", "y", "text", source=self._labels, text_align="align", **font).glyph
+        plots.hover(plot, boxes, chance, point_policy="follow_mouse")
+        if on_band:
+            plots.on_tap(plot, self._tapped)
+        self.layout = column(plots.pane(plot))
+
+    def show(
+        self, log: Log, pair: Pair, others: Sequence[str], window: float, step: float, dark: bool
+    ) -> str:
+        """Draw the flow, and return what it shows as a sentence."""
+        cause, effect = map(log.types.index, pair)
+        codes = np.array([log.types.index(name) for name in others], int)
+        self.flow = flow = trace_flow(log.events, cause, effect, codes, window)
+        expected = followed_by_chance(log.events, cause, effect, window, step)
+        sizes = np.bincount(flow.band, minlength=4)
+        scale = (self._height - HEADER - 3 * CAPTION - 3) / sizes[1:].sum()
+        names = [pair[0], *(log.types[other] for other in flow.others), pair[1]]
+        leads = [
+            f"{span(lead, log.clock).replace('time ', '')} before" if lead > 0 else "" for lead in flow.lead
+        ]
+        headers = [*map(_header, names, ["cause", *leads, "effect"]), "By chance\n(shifted)"]
+        labels = [(x, HEADER, header, "center", "11px") for x, header in enumerate(headers)]
+        boxes, top = [], float(HEADER)
+        for band, name in NAMES.items():
+            top += CAPTION
+            caption = f"{name}: {count(sizes[band], 'sequence')} ({percent(sizes[band] / len(flow.band))})"
+            labels.append((-HALF_BLOCK, top - 4, caption, "left", "12.5px"))
+            boxes += _band_boxes(flow, band, names, top, scale)
+            self._extents[band] = top - CAPTION, top + sizes[band] * scale
+            top += sizes[band] * scale
+        x, top, chance = len(names), HEADER + CAPTION, f"{expected:,.0f}"
+        labels.append((x, top - 4, chance, "center", "12.5px"))
+        tip = f"With the effect shifted round within each sequence, {chance} would show cause, then effect"
+        _write(self._chance, [(x - HALF_BLOCK, x + HALF_BLOCK, top, top + expected * scale, "", 1, tip)])
+        _write(self._labels, labels)
+        _write(self._boxes, boxes)
+        self.plot.x_range.end, self._text.text_color = x + 0.5, theme.ink(dark)
+        return (
+            f"{pair[1]} follows {pair[0]} within {span(window, log.clock)} in {sizes[FOLLOWED]:,} of "
+            f"{count(len(flow.band), 'sequence')}. Chance alone would give {chance}."
+        )
+
+    def highlight(self, band: int | None) -> None:
+        sides = -HALF_BLOCK, len(self.flow.others) + 1 + HALF_BLOCK
+        extents = [self._extents[band]] if band else []
+        _write(self._outline, [(*sides, top + CAPTION, bottom, "", 1, "") for top, bottom in extents])
+
+    def _tapped(self, _: float, y: float) -> None:
+        for band, (top, bottom) in self._extents.items():
+            if self._on_band and top < y <= bottom:
+                self._on_band(band)
+
+
+def _header(name: str, remark: str) -> str:
+    return "\n".join([*textwrap.wrap(shortened(name, 24), 13, max_lines=2, placeholder="…"), remark or " "])
+
+
+def _band_boxes(flow: Flow, band: int, names: list[str], top: float, scale: float) -> list[tuple]:
+    """A pale ribbon for each path, and over them a solid block for each run of paths that share an event."""
+    counts = flow.path_count[flow.path_band == band]
+    ends = np.full((2, len(counts)), [[band != EFFECT_ONLY], [band != NOT_FOLLOWED]])
+    has = np.column_stack([ends[0], flow.path_has[flow.path_band == band], ends[1]])
+    passed, colour = np.append(0, np.cumsum(counts)), COLOURS[band]
+    level, boxes = top + passed * scale, []
+    for row, present in enumerate(map(np.flatnonzero, has)):
+        tip = f"{count(counts[row], 'sequence')} with\n" + "\n".join(names[x] for x in present)
+        boxes.append((present[0], present[-1], *level[row : row + 2], colour, 0.2 + 0.12 * (row % 2), tip))
+    for x, present in enumerate(has.T):
+        tip = f"{NAMES[band]}\n{names[x]} in {counts[present].sum():,} of {count(passed[-1], 'sequence')}"
+        for run in np.flatnonzero(np.diff(present, prepend=False, append=False)).reshape(-1, 2):
+            boxes.append((x - HALF_BLOCK, x + HALF_BLOCK, *level[run], colour, 1.0, tip))
+    return boxes
+
+
+def _write(source: Any, rows: list[tuple]) -> None:
+    source.data = {key: [row[place] for row in rows] for place, key in enumerate(source.data)}
