@@ -2,7 +2,7 @@
 
 Each variable in turn moves to its best place in the order, until none gains. A variable's parents come from
 growing and then shrinking among those before it. Growing is cached in a tree per variable, whose branches
-are the improving additions, best first.
+are the improving additions, best first. Small graphs are searched again from other orders, on the same trees.
 """
 
 from collections.abc import Callable
@@ -12,6 +12,7 @@ import numpy as np
 
 from whyboard.engines.common.kernel import kernel
 from whyboard.engines.discovery import ges
+from whyboard.engines.discovery.knowledge import descendants
 from whyboard.engines.discovery.partial import (
     TINY,
     Problem,
@@ -26,6 +27,7 @@ from whyboard.engines.discovery.partial import (
 from whyboard.engines.discovery.pattern import Pattern, pattern_of
 
 LEAST_GAIN = 1e-6
+RESTART_BUDGET = 120  # variables x restarts: large graphs gain next to nothing from them
 MOST_BRANCHES = 6_000_000  # the trees start afresh when they hold this many
 MOVES_BETWEEN_CHECKS = 50
 VARIABLE, FIRST, LAST = range(3)
@@ -40,25 +42,36 @@ class Trees(NamedTuple):
     path: np.ndarray  # the parents last grown
 
 
-def search(problem: Problem, check: Callable[[], None]) -> Pattern:
-    start = ges.search(problem, check)
-    order, place, count = start.order, start.place, len(start.order)
+def search(problem: Problem, restarts: int, check: Callable[[], None]) -> Pattern:
+    count = len(problem.time)
     branches = max(min(200 * count**2, MOST_BRANCHES), 2 * count * (count + 2))
     tables = np.empty((branches, 3), np.int32), np.empty((branches, 2)), np.array([branches])
     trees = Trees(*tables, np.zeros((count, count), bool), np.empty(count + 1, np.int64))
     stack, scores, dag = new_stack(problem), np.empty(count), np.zeros((count, count), bool)
-    choose_parents(problem, trees, stack, place, scores, dag)
-    moved = True
-    while moved:
-        turns, moved = order.copy(), False
-        for first in range(0, count, MOVES_BETWEEN_CHECKS):
-            check()
-            moved |= relocate(
-                problem, trees, stack, order, place, scores, turns[first : first + MOVES_BETWEEN_CHECKS]
-            )
+    first = best = ges.search(problem, check).order
+    best_score = -np.inf
+    for order in _starts(problem, first, min(restarts, RESTART_BUDGET // count)):
+        place, moved = np.argsort(order), True
+        choose_parents(problem, trees, stack, place, scores, dag)
+        while moved:
+            turns, moved = order.copy(), False
+            for at in range(0, count, MOVES_BETWEEN_CHECKS):
+                check()
+                moved |= relocate(
+                    problem, trees, stack, order, place, scores, turns[at : at + MOVES_BETWEEN_CHECKS]
+                )
+        if scores.sum() > best_score + LEAST_GAIN:
+            best, best_score = order, scores.sum()
     dag[:] = False
-    choose_parents(problem, trees, stack, place, scores, dag)
-    return pattern_of(problem, dag, order)
+    choose_parents(problem, trees, stack, np.argsort(best), scores, dag)
+    return pattern_of(problem, dag, best)
+
+
+def _starts(problem: Problem, first: np.ndarray, restarts: int) -> list[np.ndarray]:
+    """The first order, its reverse and fixed shuffles of it, each with required causes before their effects."""
+    others = [np.random.default_rng(n).permutation(first) if n else first[::-1] for n in range(restarts)]
+    ancestors = descendants(problem.must_cause.T).sum(axis=0)
+    return [first.copy(), *(order[np.argsort(ancestors[order], kind="stable")] for order in others)]
 
 
 @kernel

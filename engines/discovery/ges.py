@@ -31,9 +31,9 @@ class Moves(NamedTuple):
     scored_arcs: np.ndarray  # the pattern as it was scored
 
 
-def search(problem: Problem, check: Callable[[], None], start: Pattern | None = None) -> Pattern:
+def search(problem: Problem, check: Callable[[], None]) -> Pattern:
     required = np.ascontiguousarray(problem.must_cause.T)
-    pattern = start or pattern_of(problem, required, causes_first(descendants(required)))
+    pattern = pattern_of(problem, required, causes_first(descendants(required)))
     count, stack = len(required), new_stack(problem)
     slots = count, 2 * count + 200
     lists = np.empty(slots), np.empty(slots, np.int64), np.empty(slots, np.int64), np.zeros(count, np.int64)

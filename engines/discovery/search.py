@@ -25,11 +25,15 @@ class Method:
     penalty: float = 2.0
     alpha: float = 0.01
     depth: int = 4
-    start: tuple[tuple[int, int], ...] = ()
+    start: tuple[tuple[int, int], ...] = ()  # for SEM
+    restarts: int = 4  # for BOSS
 
     def for_resamples(self, resampling: str) -> "Method":
-        """Repeated rows about double a null statistic, so the adjusted bootstrap doubles the penalty."""
-        return replace(self, penalty=2 * self.penalty) if resampling == "adjusted" else self
+        """Repeated rows about double a null statistic, so the adjusted bootstrap doubles the penalty.
+
+        One restart will do, since the consensus outvotes a local optimum.
+        """
+        return replace(self, penalty=self.penalty * (2 if resampling == "adjusted" else 1), restarts=1)
 
     def takes_halves(self, resampling: str) -> bool:
         return resampling == "half" or (resampling == "adjusted" and self.algorithm == "fci")
@@ -79,7 +83,11 @@ def search(
             given[pair] = True
         dag = sem.search(problem, given, check)
         return Found(edges_of_arcs(dag), causes_first(descendants(dag)))
-    pattern = (boss if method.algorithm == "boss" else ges).search(problem, check)
+    pattern = (
+        boss.search(problem, method.restarts, check)
+        if method.algorithm == "boss"
+        else ges.search(problem, check)
+    )
     return Found(edges_of_arcs(pattern.arcs), pattern.order)
 
 

@@ -11,7 +11,9 @@ import numpy as np
 from whyboard.engines.common.kernel import kernel
 from whyboard.engines.discovery.partial import Problem, Stack, gather, push, wilks
 
-MOST_TESTS = 5e6  # for one variable in one round
+# For one variable in one round.
+MOST_TESTS = 5e6
+MOST_WIDER_SETS = 10_000
 
 
 class Separations(NamedTuple):
@@ -51,12 +53,8 @@ def separate(
     near, targets = np.empty(count, np.int64), np.empty(count, np.int64)
     for x in turns:
         for wave in range(time[x], len(problem.size)):
-            listed, tested = np.int64(0), np.int64(0)
-            for v in range(count * widening):
-                if beyond[x, v] and time[v] <= wave:
-                    near[listed] = v
-                    listed += 1
-            firsts = listed
+            # First x, then its neighbours, then the rest. With nothing given, the whole matrix will do as it is.
+            near[0], listed, tested = x, np.int64(size > 0), np.int64(0)
             for v in range(count):
                 if size == 0 or (joined[x, v] and time[v] <= wave):
                     fixed = problem.must_cause[x, v] or problem.must_cause[v, x] or (size == 0 and v < x)
@@ -65,21 +63,27 @@ def separate(
                         tested += 1
                     near[listed] = v
                     listed += 1
-            if tested == 0 or listed <= size or (widening and firsts == 0):
+            inner = listed
+            for v in range(count * widening):
+                if beyond[x, v] and time[v] <= wave:
+                    near[listed] = v
+                    listed += 1
+            if tested == 0 or listed < size + 1 + (size > 0) or (widening and listed == inner):
                 continue
-            work = float(listed)
+            sets = 1.0
             for i in range(size):
-                work *= (listed - i) / (i + 1)
-            if work > MOST_TESTS:
+                sets *= (listed - 1 - i) / (i + 1)
+            if sets * inner > MOST_TESTS or (widening and sets > MOST_WIDER_SETS):
                 found.skipped[x] = True
                 continue
             matrix, offsets, own = problem.correlation[wave], start, x
             if size:
-                near[listed] = x
-                gather(matrix, start, near, listed + 1, block, begins)
-                matrix, offsets, own = block, begins, listed
-            rows, firsts = problem.size[wave], firsts if widening else listed
-            _walk_sets(matrix, offsets, near, listed, firsts, own, targets[:tested], size, rows, found, stack)
+                gather(matrix, start, near, listed, block, begins)
+                matrix, offsets, own = block, begins, 0
+            rows, lowest = problem.size[wave], inner if widening else 1
+            _walk_sets(
+                matrix, offsets, near[:listed], inner, lowest, own, targets[:tested], size, rows, found, stack
+            )
 
 
 @kernel
@@ -87,8 +91,8 @@ def _walk_sets(
     matrix: np.ndarray,
     start: np.ndarray,
     near: np.ndarray,
-    listed: int,
-    firsts: int,
+    inner: int,
+    lowest: int,
     own: int,
     targets: np.ndarray,
     size: int,
@@ -96,17 +100,22 @@ def _walk_sets(
     found: Separations,
     stack: Stack,
 ) -> None:
-    """Depth first over the sets of `size` of the listed variables that begin with one of the `firsts`."""
+    """Depth first over the sets of `size` of `near` whose last member is at `lowest` or beyond.
+
+    Members are pushed last first, so a push needs only the columns before it, and the final one only the `inner`.
+    """
     chosen, heights = np.empty(size + 1, np.int64), np.empty(size + 1, np.int64)
-    x, width, left = near[own], start[max(listed, own + 1)], stack.left
+    x, width, left = near[own], start[inner], stack.left
     best, critical, later = found.statistic, found.critical, found.later
-    depth, option, heights[0] = 0, 0, 0
+    depth, option, heights[0] = 0, len(near) - 1, 0
     while depth >= 0:
         k = heights[depth]
-        if depth < size and option < (listed - size + depth + 1 if depth else min(firsts, listed - size + 1)):
-            heights[depth + 1] = push(matrix, start[option], start[option + 1], stack, k, width)
+        if depth < size and option >= (size - depth if depth else max(size, lowest)):
+            final = depth == size - 1 and start[option + 1] - start[option] == 1
+            needed = width if final else max(width, start[option + 1])
+            heights[depth + 1] = push(matrix, start[option], start[option + 1], stack, k, needed)
             chosen[depth] = option
-            depth, option = depth + 1, option + 1
+            depth, option = depth + 1, option - 1
             continue
         if depth == size:
             after = push(matrix, start[own], start[own + 1], stack, k, width)
@@ -133,7 +142,7 @@ def _walk_sets(
                     for i in range(size):
                         found.members[x, y, i] = found.members[y, x, i] = near[chosen[i]]
         depth -= 1
-        option = chosen[max(depth, 0)] + 1
+        option = chosen[max(depth, 0)] - 1
 
 
 @kernel

@@ -1,0 +1,3 @@
+from whyboard.specs.discovery.spec import DiscoverySpec
+
+__all__ = ["DiscoverySpec"]
