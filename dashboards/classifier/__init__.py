@@ -1,0 +1,3 @@
+from whyboard.dashboards.classifier.board import ClassifierBoard
+
+__all__ = ["ClassifierBoard"]

@@ -1,0 +1,3 @@
+from whyboard.specs.classifier.spec import ClassifierSpec
+
+__all__ = ["ClassifierSpec"]
