@@ -11,10 +11,8 @@ from whyboard.engines.discovery.graph import Found, edges_of_arcs
 from whyboard.engines.discovery.knowledge import Knowledge, causes_first, descendants
 from whyboard.engines.discovery.partial import pose
 from whyboard.engines.discovery.sample import Moments, Sample, draw
-from whyboard.engines.discovery.separation import separate
 
 NAMES = {"boss": "BOSS", "fges": "FGES", "fci": "FCI", "sem": "SEM"}
-LAST_COMPILED = {"boss": boss.relocate, "fges": ges.climb, "fci": separate, "sem": sem.score_tests}
 MOST_KEPT = 100e6  # bytes of resampled correlations
 BATCH = 250  # variables x resamples in one task
 
@@ -89,14 +87,6 @@ def search(
         else ges.search(problem, check)
     )
     return Found(edges_of_arcs(pattern.arcs), pattern.order)
-
-
-def announce(method: Method, job: Job) -> None:
-    first_use = not LAST_COMPILED[method.algorithm].signatures
-    name = NAMES[method.algorithm]
-    job.progress(
-        f"Loading {name}, which is compiled on its first use" if first_use else f"Searching with {name}"
-    )
 
 
 def draw_all(sample: Sample, count: int, seed: int, half: bool, job: Job) -> Sequence[Moments | Draw]:

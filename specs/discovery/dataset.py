@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -32,17 +33,24 @@ class Variable:
     name: str
     measurement: str
     visit: int | None = None
-    values: np.ndarray | None = None  # per person: numbers, or places in `levels`; NaN where missing
+    # Per person: numbers, or places in `levels`, with NaN where missing. Empty for a covariance matrix.
+    values: np.ndarray = field(default_factory=lambda: np.empty(0))
     levels: tuple[str, ...] = ()
+
+    @cached_property
+    def centre(self) -> float:
+        return float(np.nanmean(self.values))
+
+    @cached_property
+    def spread(self) -> float:
+        return float(np.nanstd(self.values))
 
     def indicated(self) -> np.ndarray:
         """The places of the levels that occur, the commonest first. It is the one without an indicator."""
-        assert self.values is not None
         places, counts = np.unique(self.values[~np.isnan(self.values)], return_counts=True)
         return places[np.argsort(-counts, kind="stable")].astype(int)
 
     def columns(self) -> np.ndarray:
-        assert self.values is not None
         values = self.values[:, None]
         return np.where(np.isnan(values), np.nan, values == self.indicated()[1:]) if self.levels else values
 
@@ -110,7 +118,7 @@ def dataset(
     if not named:
         found = _leave_out(found, [_is_sparse(v, cohort) for v in found], notes, "mostly missing", named=True)
     found, cohort = _enough_rows(found, cohort, complete, notes)
-    found = _leave_out(found, [np.nanmin(v.values) == np.nanmax(v.values) for v in found], notes, "constant")  # type: ignore[arg-type]
+    found = _leave_out(found, [np.nanmin(v.values) == np.nanmax(v.values) for v in found], notes, "constant")
     found, sample = _independent(found, _sample(found), notes)
     if coded := [v.measurement for v in found if v.levels and cohort.table.kind(v.measurement) == "number"]:
         notes.append(
@@ -127,7 +135,6 @@ def analysed(dataset: Dataset) -> pd.DataFrame:
         raise WhyboardError("This needs rows of `data`, and a covariance matrix has none.")
 
     def column(variable: Variable) -> Any:
-        assert variable.values is not None
         if not variable.levels:
             return variable.values
         return pd.array(variable.levels, "str").take(
@@ -232,7 +239,6 @@ def _is_identifier(table: Table, name: str, values: np.ndarray, levels: tuple[st
 
 
 def _is_sparse(variable: Variable, cohort: People) -> bool:
-    assert variable.values is not None
     seen = np.count_nonzero(cohort.rows[:, variable.visit or 0] >= 0)
     return np.count_nonzero(~np.isnan(variable.values)) < LEAST_PRESENT * seen
 
@@ -251,7 +257,7 @@ def _enough_rows(
         if keep.sum() < FEWEST_ROWS:
             raise WhyboardError(f"{note} Turn it off, or choose fewer `variables`.")
         notes.append(note)
-        kept = [Variable(v.name, v.measurement, v.visit, v.values[keep], v.levels) for v in found]  # type: ignore[index]
+        kept = [replace(v, values=v.values[keep]) for v in found]
         return kept, cohort.take(keep)
     together = present.astype(float) @ present.T
     scarce, dropped = together < FEWEST_ROWS, np.zeros(len(found), bool)

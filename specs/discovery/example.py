@@ -31,12 +31,12 @@ def cohort(seed: int = 0) -> pd.DataFrame:
     apoe4, male = rng.choice(3, PEOPLE, p=[0.54, 0.36, 0.10]), rng.random(PEOPLE) < 0.55
     risk = (apoe4 - 0.56) / 0.67
     # Who enrols links the demographics: carriers are younger, and men had more schooling.
-    age, education = -0.25 * risk + noise(0.97), 0.5 * (male - 0.55) + noise(0.97)
-    amyloid = -0.3 * age - 0.5 * risk + noise(0.85)
-    tau, glucose = -0.5 * amyloid + noise(0.87), 0.45 * amyloid + noise(0.89)
-    diagnosis = np.digitize(0.4 * tau - 0.5 * glucose - 0.06 * education + noise(0.7), [-0.45, 0.85])
+    age, education = -0.2 * risk + noise(0.97), 0.6 * (male - 0.55) + noise(0.97)
+    amyloid = -0.4 * age - 0.5 * risk + noise(0.82)
+    tau, glucose = -0.7 * amyloid + noise(0.71), 0.65 * amyloid + noise(0.76)
+    diagnosis = np.digitize(0.35 * tau - 0.4 * glucose - 0.06 * education + noise(0.75), [-0.45, 0.85])
     first = amyloid, tau, glucose, diagnosis
-    drift = 1.2 * (diagnosis - 0.8) + 0.35 * tau - 0.35 * glucose - 0.5 * education + noise(0.7)
+    drift = 1.2 * (diagnosis - 0.8) + 0.35 * tau - 0.35 * glucose - 0.6 * education + noise(0.7)
     second = (
         0.8 * amyloid - 0.18 * age - 0.2 * risk + noise(0.42),
         0.75 * tau - 0.28 * amyloid + noise(0.45),

@@ -26,6 +26,13 @@ def meaning(source: str, target: str, mark: str) -> str:
     return MEANINGS[mark].format(source, target)
 
 
+def clearest(dataset: Dataset, edges: pd.DataFrame) -> tuple[str, str, str]:
+    """The best supported arrow. That a measurement carries over to the next visit is no news."""
+    measurement = {variable.name: variable.measurement for variable in dataset.variables}
+    rows = zip(edges.source.tolist(), edges.target.tolist(), edges.mark.tolist())
+    return min(rows, key=lambda edge: (measurement[edge[0]] == measurement[edge[1]], edge[2] != "-->"))
+
+
 @pipeline.table("summary")
 def summary(dataset: Dataset, edges: pd.DataFrame, resamples: int) -> pd.DataFrame:
     row = {
@@ -49,11 +56,7 @@ def headline(dataset: Dataset, edges: pd.DataFrame, resamples: int, min_frequenc
         where = f"{'were' if len(edges) > 1 else 'was'} found in one search of {dataset.size}"
     if edges.empty:
         return f"No edge {among} {where}."
-    measurement = {variable.name: variable.measurement for variable in dataset.variables}
-    # That a measurement carries over to the next visit is no news.
-    news = edges[edges.source.map(measurement) != edges.target.map(measurement)]
-    ranked = pd.concat([news[news.mark == "-->"], news, edges])
-    return f"{count(len(edges), 'edge')} {among} {where}. The clearest: {meaning(*ranked.iloc[0, :3])}."
+    return f"{count(len(edges), 'edge')} {among} {where}. The clearest: {meaning(*clearest(dataset, edges))}."
 
 
 @pipeline.stage

@@ -60,7 +60,7 @@ def whole_moments(dataset: Dataset) -> Moments:
 
 @pipeline.stage
 def whole_graph(dataset: Dataset, whole_moments: Moments, prior: Prior, method: Method, job: Job) -> Found:
-    search.announce(method, job)
+    job.progress(f"Searching with {search.NAMES[method.algorithm]}")
     return search.search(whole_moments, dataset.sample.start, prior.knowledge, method, job.check)
 
 

@@ -85,9 +85,9 @@ def prior(
     by_spelling = dataset.places()
     places = {name: [v for each in spelt[name] for v in by_spelling[each]] for name in spelt}
     tier = _tier_numbers(dataset, tiers, places)
-    masks = _forbidden_mask(dataset, forbidden, places), pairs_mask(dataset, required, places)
+    masks = _forbidden_mask(dataset, forbidden, places), _present_mask(dataset, required, places)
     knowledge = Knowledge(tier, _times(dataset, tier), np.isin(tier, closed), *masks)
-    check_edges(knowledge.required, knowledge, dataset.names, "required")
+    _check_required(knowledge, dataset.names)
     if idle := [f"{a} → {b}" for a, b in required if not (places[a] and places[b])]:
         notes.append(f"Required, but of a column that is not analysed: {listing(idle)}.")
     in_force = tuple(tuple(dict.fromkeys(each for name in names for each in spelt[name])) for names in tiers)
@@ -101,7 +101,7 @@ def method(
     if algorithm != "sem":
         return Method(algorithm, penalty, alpha, depth)
     spelt, by_spelling = spell(_names(start), dataset.spellings, "`start`"), dataset.places()
-    given = pairs_mask(
+    given = _present_mask(
         dataset, start, {name: [v for n in spelt[name] for v in by_spelling[n]] for name in spelt}
     )
     # What the knowledge rules out is not started from, so that forbidding an edge works on these too.
@@ -153,7 +153,9 @@ def _forbidden_mask(
     return mask
 
 
-def pairs_mask(dataset: Dataset, pairs: Iterable[Sequence[str]], places: dict[str, list[int]]) -> np.ndarray:
+def _present_mask(
+    dataset: Dataset, pairs: Iterable[Sequence[str]], places: dict[str, list[int]]
+) -> np.ndarray:
     """Edges that are there. Between measurements with several visits, they join the visits nearest in time."""
     mask, wave = np.zeros((len(dataset.variables),) * 2, bool), dataset.sample.wave
     for cause, effect in pairs:
@@ -165,7 +167,7 @@ def pairs_mask(dataset: Dataset, pairs: Iterable[Sequence[str]], places: dict[st
     return mask
 
 
-def check_edges(edges: np.ndarray, knowledge: Knowledge, names: list[str], what: str) -> None:
+def _check_required(knowledge: Knowledge, names: list[str]) -> None:
     everyone = np.arange(len(names))
     obstacles = {
         "an edge cannot lead from a variable to itself": np.eye(len(names), dtype=bool),
@@ -174,9 +176,9 @@ def check_edges(edges: np.ndarray, knowledge: Knowledge, names: list[str], what:
         "their tier allows no edges within it": knowledge.associated(everyone[:, None], everyone),
     }
     for reason, mask in obstacles.items():
-        for a, b in np.argwhere(edges & mask)[:1]:
-            raise WhyboardError(f"{names[a]} → {names[b]} is {what}, but {reason}.")
-    _check_acyclic(edges, names, f"The {what} edges make")
+        for a, b in np.argwhere(knowledge.required & mask)[:1]:
+            raise WhyboardError(f"{names[a]} → {names[b]} is required, but {reason}.")
+    _check_acyclic(knowledge.required, names, "The required edges make")
 
 
 def _check_acyclic(edges: np.ndarray, names: list[str], subject: str) -> None:

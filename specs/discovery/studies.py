@@ -63,7 +63,6 @@ def trials(
         draws = {half: search.draw_all(sample, resamples, seed, half, job) for half in (False, True)}
         for algorithm in search.NAMES:
             method = Method(algorithm, penalty, alpha, depth)
-            search.announce(method, job)
             graphs = Resampled.of(
                 [search.search(moments(sample), sample.start, knowledge, method, job.check)]
             )
@@ -115,7 +114,6 @@ def recovery(dataset: Dataset, truth: Truth, penalty: float, seed: int, job: Job
     possible = len(dataset.variables) <= MOST_VARIABLES and not descendants(dag).diagonal().any()
     cases = deletions(dag, np.random.default_rng(seed)) if possible else []
     problem = pose(moments(sample), sample.start, Knowledge.none(sample.wave), penalty)
-    search.announce(Method("sem"), job)
     steps = np.array(job.map(additions_to_recover, cases, problem, dag, label="Deleting edges"), float)
     labels = [
         ", ".join(f"{truth.names[nodes[a]]} → {truth.names[nodes[b]]}" for a, b in case) for case in cases

@@ -1,0 +1,3 @@
+from whyboard.dashboards.discovery.board import DiscoveryBoard
+
+__all__ = ["DiscoveryBoard"]

@@ -1,0 +1,116 @@
+"""One pair: how the resamples joined it, and what the viewer knows about it."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from whyboard.dashboards.common import theme
+from whyboard.dashboards.common.text import Text, joined, markup, shortened
+from whyboard.dashboards.common.view import View
+from whyboard.dashboards.common.widgets import Picker, button, row
+from whyboard.dashboards.discovery.drawing import SYMBOLS
+from whyboard.dashboards.discovery.selection import Pair, pair_in_focus
+from whyboard.engines.discovery.consensus import KINDS
+from whyboard.specs.discovery.findings import meaning
+from whyboard.specs.discovery.model import edge_frame
+from whyboard.specs.sources.table import folded
+from whyboard.specs.wording import percent
+
+BAR = (
+    '<div title="{}" style="display: grid; grid-template-columns: minmax(0, 3fr) 2fr 40px; gap: 8px; '
+    'align-items: center; font-size: 13px"><span>{}</span><span style="height: 10px; border-radius: 2px; '
+    'background: {}; width: {}%"></span><span style="text-align: right">{}</span></div>'
+)
+
+
+class EdgeView(View):
+    title = "One pair, over the resamples"
+    needs = ("edges", "tallied", "dataset", "prior")
+    follows = ("edge",)
+    narrowest = 400
+
+    def build(self) -> list[Any]:
+        self.ends = [Picker(label, lambda _: self._pick()) for label in ("From", "To")]
+        self.bars, self.known = Text(), Text(look="muted")
+        actions = ("Forbid", "Forbid both ways", "Require", "Reverse", "Leave to the data")
+        self.buttons = {label: button(label, partial(self._judge, label), margin=(3, 0)) for label in actions}
+        return [row(*(end.widget for end in self.ends)), self.bars, self.known, row(*self.buttons.values())]
+
+    def draw(self) -> None:
+        names = self.results.get("dataset").names
+        self._pair = source, target = pair_in_focus(self.results, self.selection)
+        self.ends[0].offer(names, source)
+        self.ends[1].offer([name for name in names if name != source], target)
+        a, b = names.index(source), names.index(target)
+        self.bars.say(self._orientations(names, *sorted((a, b))))
+        known = self.results.get("prior").knowledge
+        later, closed = known.later(), bool(known.associated(a, b))
+        edited = any(
+            _among(pair, [self._pair, self._pair[::-1]]) for pairs in self._lists().values() for pair in pairs
+        )
+        offered = {
+            "Forbid": not (known.forbidden[a, b] or later[a, b] or closed),
+            "Forbid both ways": not (known.forbidden[b, a] or later[b, a] or later[a, b] or closed),
+            "Require": not (known.required[a, b] or later[a, b] or closed),
+            "Reverse": not (known.required[b, a] or later[b, a] or closed),
+            "Leave to the data": edited,
+        }
+        for label, each in self.buttons.items():
+            each.visible = offered[label]
+        facts = ["Their tier allows no edge between them, only an association."] * closed
+        for cause, effect in ((a, b), (b, a)):
+            arrow = f"{shortened(names[cause], 24)} → {shortened(names[effect], 24)}"
+            facts += [f"{arrow} is required."] * int(known.required[cause, effect])
+            facts += [f"{arrow} is forbidden."] * int(known.forbidden[cause, effect])
+            facts += [f"{arrow} would point back in time."] * int(later[cause, effect])
+        self.known.say(" ".join(facts))
+
+    def _orientations(self, names: list[str], a: int, b: int) -> Any:
+        tallied = self.results.get("tallied")
+        shares = tallied.shares[(tallied.edges[:, :2] == (a, b)).all(axis=1)].sum(axis=0)
+        kinds = edge_frame(names, np.column_stack([np.full((len(KINDS), 2), (a, b)), KINDS]), share=shares)
+        entries = [
+            (meaning(s, t, mark), f"{shortened(s, 16)} {SYMBOLS[mark]} {shortened(t, 16)}", theme.BLUE, share)
+            for s, t, mark, share in kinds[shares > 0]
+            .sort_values("share", ascending=False)
+            .itertuples(index=False)
+        ]
+        if self.results.get("prior").knowledge.associated(a, b):
+            entries = [("The pair is dependent", "associated", theme.BLUE, shares.sum())]
+        entries.append(("The pair is not joined", "no edge", theme.GREY, max(round(1 - shares.sum(), 9), 0)))
+        return joined(
+            markup(BAR, *entry[:3], round(100 * entry[3], 1), percent(round(entry[3], 9)))
+            for entry in entries
+        )
+
+    def _lists(self) -> dict[str, Any]:
+        # From the spec, not the results, which lag behind it while a search runs.
+        return {name: getattr(self.board.spec, name) for name in ("forbidden", "required")}
+
+    def _pick(self) -> None:
+        source, target = (end.value for end in self.ends)
+        self.selection.param.update(edge=(source, self._pair[0] if target == source else target), node=None)
+
+    def _judge(self, action: str) -> None:
+        pair, back = self._pair, self._pair[::-1]
+        # Per action: the pairs taken off `forbidden` and off `required`, and those put on each.
+        changes: dict[str, tuple[list[Pair], ...]] = {
+            "Forbid": ([pair], [pair], [pair], []),
+            "Forbid both ways": ([pair, back], [pair, back], [pair, back], []),
+            "Require": ([pair], [pair, back], [], [pair]),
+            "Reverse": ([back], [pair, back], [], [back]),
+            "Leave to the data": ([pair, back], [pair, back], [], []),
+        }
+        lists = {
+            name: [each for each in pairs if not _among(each, removed)] + added
+            for (name, pairs), removed, added in zip(
+                self._lists().items(), changes[action][:2], changes[action][2:]
+            )
+        }
+        self.selection.param.update(edge=back if action == "Reverse" else pair)
+        self.board.edit(**lists)
+
+
+def _among(pair: Pair, pairs: list[Pair]) -> bool:
+    return any(tuple(map(folded, pair)) == tuple(map(folded, other)) for other in pairs)
