@@ -103,7 +103,7 @@ def case_file(cases: Any, case_states: str, model: Model, job: Job) -> CaseFile 
     if cases is None:
         return None
     job.progress("Reading the cases")
-    table = read_table(cases, "cases")
+    table = read_table(cases, "cases", keep_empty_rows=True)
     return read_cases(table, model.network, model.target, model.interventions, case_states == "index")
 
 

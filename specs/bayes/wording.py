@@ -22,8 +22,8 @@ SUPPORTING = (roles.DOMINANT, roles.CONSISTENT, roles.MIXED_CONSISTENT)
 GROUPS = {
     "Supporting this change": (roles.DOMINANT, roles.CONSISTENT),
     "Working against it": (roles.CONFLICTING,),
-    "Mostly supporting it, though not for every state": (roles.MIXED_CONSISTENT,),
-    "Mostly against it, though not for every state": (roles.MIXED_CONFLICTING,),
+    "Mostly supporting it": (roles.MIXED_CONSISTENT,),
+    "Mostly against it": (roles.MIXED_CONFLICTING,),
 }
 SURPRISING = 1.0  # bits of conflict
 
@@ -42,7 +42,7 @@ def chance(probability: float) -> str:
 
 def series(names: Iterable[str], most: int = 6) -> str:
     names = list(names)
-    *others, last = names[:most] + [f"{len(names) - most:,} more"] * (len(names) > most)
+    *others, last = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else names
     return f"{', '.join(others)} and {last}" if others else last
 
 
@@ -85,7 +85,7 @@ def significant_findings(study: Study) -> list[int]:
     return [column for column in strongest_first(study) if study.explanation.significant[0, column]]
 
 
-def first_level(study: Study, state: int) -> list[str]:
+def first_level(study: Study, state: int, most: int = 4) -> list[str]:
     explained, significant = study.explanation, significant_findings(study)
     if not significant:
         return ["No single finding makes a significant difference."] * bool(explained.role.size)
@@ -99,7 +99,7 @@ def first_level(study: Study, state: int) -> list[str]:
     groups = {
         words: [c for c in significant if explained.role[0, c] in kinds] for words, kinds in GROUPS.items()
     }
-    return [f"{words}: {series(map(sized, columns), 4)}." for words, columns in groups.items() if columns]
+    return [f"{words}: {series(map(sized, columns), most)}." for words, columns in groups.items() if columns]
 
 
 def threshold(study: Study, fixed: bool) -> str:
@@ -136,7 +136,7 @@ def screened(study: Study, remarks: Remarks) -> list[str]:
     alike: dict[tuple[int, ...], list[int]] = {}
     for column, by in remarks.screens.items():
         alike.setdefault(tuple(by), []).append(column)
-    lines = []
+    lines, target = [], study.subject.network.title(study.target)
     for screen, columns in sorted(alike.items(), key=lambda each: -len(each[1])):
         which, one = series(map(study.subject.finding, columns), 4), len(columns) == 1
         if screen:
@@ -144,9 +144,7 @@ def screened(study: Study, remarks: Remarks) -> list[str]:
                 f"{which} add{'s' * one} nothing, given {series(map(study.subject.finding, screen), 4)}."
             )
         else:
-            lines.append(
-                f"{which} {'has' if one else 'have'} no open path to {study.subject.network.title(study.target)}."
-            )
+            lines.append(f"{which} {'has' if one else 'have'} no open path to {target}.")
     return lines
 
 

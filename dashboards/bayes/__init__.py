@@ -1,0 +1,3 @@
+from whyboard.dashboards.bayes.board import BayesBoard
+
+__all__ = ["BayesBoard"]
