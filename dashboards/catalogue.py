@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from whyboard.engines.common.errors import WhyboardError
-from whyboard.registry import ANALYSES, Analysis
+from whyboard.registry import ANALYSES, EXAMPLES
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,13 @@ class Catalogue:
         return len(self.paths) == 1 and not self.paths[0].is_dir()
 
     def names(self) -> list[str]:
-        return list(self._files() if self.paths else ANALYSES)
+        return list(self._files() if self.paths else EXAMPLES)
 
     def entry(self, name: str) -> Entry:
         if name not in self.names():
             raise WhyboardError("There is no such analysis here. It may have been renamed or removed.")
         if not self.paths:
-            return _example(ANALYSES[name])
+            return _example(name)
         path = self._files()[name]
         try:
             spec = self._load(path)
@@ -53,7 +53,7 @@ class Catalogue:
         """What to get ready beforehand. Users' own specs could take long, so for those it is the kind's example."""
         kinds = {self._load(path).kind for path in self.paths if not path.is_dir()}
         everything = not self.paths or any(path.is_dir() for path in self.paths)
-        examples = {kind: _example(each) for kind, each in ANALYSES.items() if everything or kind in kinds}
+        examples = {kind: _example(kind) for kind in ANALYSES if everything or kind in kinds}
         return {kind: entry.open for kind, entry in examples.items() if not entry.error}
 
     def _load(self, path: Path) -> Any:
@@ -75,7 +75,6 @@ class Catalogue:
         return files
 
 
-def _example(analysis: Analysis) -> Entry:
-    return Entry(
-        analysis.title, analysis.question, lambda: analysis.spec_class().example(), analysis.obstacle
-    )
+def _example(name: str) -> Entry:
+    example = EXAMPLES[name]
+    return Entry(example.title, example.question, example.spec, ANALYSES[example.kind].obstacle)

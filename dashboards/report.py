@@ -48,7 +48,7 @@ def write(page: str, path: Path) -> None:
 
 def render(spec: Spec, *, rows: bool = False, job: Job | None = None) -> str:
     analysis, results = registry.analysis(spec.kind), spec.results
-    findings = results.get("text", job)
+    findings = results.sentences(job)
     private = [] if rows else [name for name in results.tables if name in spec.pipeline.individual]
     tables = {name: _excerpt(results.table(name, job)) for name in results.tables if name not in private}
     with set_curdoc(None):

@@ -17,6 +17,7 @@ from whyboard.dashboards.common.board import dashboard
 from whyboard.dashboards.common.shell import material_page
 from whyboard.dashboards.common.text import Text
 from whyboard.dashboards.gallery import gallery
+from whyboard.dashboards.upload import upload_page
 from whyboard.dashboards.warming import warming
 from whyboard.engines.common.errors import WhyboardError
 
@@ -32,6 +33,8 @@ def open_page(catalogue: Catalogue, access: Access, uploads: bool) -> Any:
     """The page for one browser session."""
     if not access.admits(pn.state.user):
         return material_page("whyboard", [Text("Your account is not allowed here.", "error", margin=24)])
+    if uploads and "upload" in pn.state.session_args:
+        return upload_page()
     asked = [name.decode(errors="replace") for name in pn.state.session_args.get("spec", [])]
     names = catalogue.names() if catalogue.single else asked
     if not names:
@@ -72,6 +75,7 @@ def _listen(session: Callable[[], Any], port: int, access: Access) -> Any:
         server = pn.io.server.get_server(
             {"/": session},
             port=port,
+            title="whyboard",
             use_index=False,
             extra_patterns=[("/health", Health)],
             **access.server_options(),

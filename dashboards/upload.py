@@ -9,7 +9,9 @@ from typing import Any
 import panel as pn
 import panel_material_ui as mui
 
+from whyboard.dashboards.common.board import dashboard
 from whyboard.dashboards.common.runner import Runner
+from whyboard.dashboards.common.shell import material_page
 from whyboard.dashboards.common.spec_view import editable, edited, toml_area
 from whyboard.dashboards.common.text import Text, markup
 from whyboard.dashboards.common.widgets import Picker, button, column, row
@@ -17,9 +19,27 @@ from whyboard.engines.common.errors import WhyboardError
 from whyboard.engines.common.job import Job
 from whyboard.registry import ANALYSES
 from whyboard.specs.base import Spec
+from whyboard.specs.cache import cache
 from whyboard.specs.gate import apply_from_browser
 
 LARGEST_UPLOAD = 100_000_000
+
+
+def upload_page() -> Any:
+    # A page can show only the components that were defined when it was sent.
+    for analysis in ANALYSES.values():
+        if not analysis.obstacle:
+            analysis.board_class()
+
+    def open_dashboard(spec: Spec) -> None:
+        board = dashboard(spec)
+        board.shell.occupy(page)
+        pn.state.on_session_destroyed(lambda _: cache.forget(board.keys_used))
+
+    page = material_page(
+        "whyboard", [column(Upload(open_dashboard).layout, margin=24, max_width=800)], home="./"
+    )
+    return page
 
 
 class Upload:
@@ -36,7 +56,7 @@ class Upload:
         self.error, self.area = Text(look="error"), toml_area("Guessed settings: check them")
         self.check = column(self.area, button("Open the dashboard", self._open, primary=True), visible=False)
         limit = f"A table, an event log or a network, of up to {LARGEST_UPLOAD // 10**6} MB. Only you will see it."
-        words = Text(markup("<h2>Open your own data</h2><p>{}</p>", limit))
+        words = Text(markup("<h1>Open your own data</h1><p>{}</p>", limit))
         self.layout = column(words, row(self.kind.widget, self.input), self.error, self.check)
         pn.state.on_session_destroyed(lambda _: self.discard())
 

@@ -25,6 +25,7 @@ class Spec(param.Parameterized):
     comparison: ClassVar[Pipeline | None] = None
 
     title = Text("", label="Title", doc="The heading of the dashboard and the report.", advanced=True)
+    notes = Text("", label="Notes", doc="A remark to show with the findings.", advanced=True)
     seed = Integer(0, bounds=(0, 2**32 - 1), label="Seed", doc="Fixes every random choice.", advanced=True)
     saved = Lookup(label="Saved analyses", doc="Names to parameter values; see `remember`.", hidden=True)
 
@@ -52,7 +53,7 @@ class Spec(param.Parameterized):
     def settings(cls) -> dict[str, Setting]:
         """The parameters, in the order of files and the sidebar."""
         found = {name: each for name, each in cls.param.objects(False).items() if isinstance(each, Setting)}
-        last = {name: found.pop(name) for name in ("seed", "saved")}
+        last = {name: found.pop(name) for name in ("notes", "seed", "saved")}
         return found | last
 
     @classmethod
@@ -175,7 +176,9 @@ class Spec(param.Parameterized):
 
 def example(kind: str) -> Spec:
     """The gallery's example of an analysis."""
-    return registry.analysis(kind).spec_class().example()
+    if kind not in registry.EXAMPLES:
+        raise unknown("example", kind, registry.EXAMPLES)
+    return registry.EXAMPLES[kind].spec()
 
 
 def compare(first: Spec, second: Spec) -> Results:

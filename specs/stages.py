@@ -23,7 +23,7 @@ from whyboard.specs.fingerprint import fingerprint
 from whyboard.specs.values import unwrap
 
 # No result depends on these.
-COSMETIC = ("title", "saved")
+COSMETIC = ("title", "notes", "saved")
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,10 @@ class Results:
     @property
     def text(self) -> str:
         """The findings, in plain sentences."""
-        return "\n".join(self.get("text"))
+        return "\n".join(self.sentences())
+
+    def sentences(self, job: Job | None = None) -> list[str]:
+        return [*self.get("text", job), *filter(None, [self.values.get("notes")])]
 
     def table(self, name: str, job: Job | None = None) -> pd.DataFrame:
         if name not in self.tables:

@@ -12,9 +12,9 @@ import panel as pn
 from whyboard import registry
 from whyboard.dashboards.common.handover_view import HandOverView
 from whyboard.dashboards.common.history import History
-from whyboard.dashboards.common.runner import Runner, explain, in_session
+from whyboard.dashboards.common.runner import PATIENCE, Runner, explain, in_session
 from whyboard.dashboards.common.shared_views import SHARED_PAGES, SHARED_VIEWS
-from whyboard.dashboards.common.shell import Shell, load_extensions
+from whyboard.dashboards.common.shell import Shell
 from whyboard.dashboards.common.view import Selection, View
 from whyboard.engines.common.errors import WhyboardError
 from whyboard.engines.common.job import Cancelled, Job
@@ -23,9 +23,6 @@ from whyboard.specs.cache import cache
 from whyboard.specs.gate import apply_from_browser
 from whyboard.specs.handover import HANDOVERS
 from whyboard.specs.stages import Results
-
-# Quicker work shows no progress bar, which would only flicker.
-PATIENCE = 0.3
 
 
 class Board(pn.viewable.Viewer):
@@ -40,13 +37,13 @@ class Board(pn.viewable.Viewer):
 
     def __init__(self, spec: Spec, *, live: bool = True) -> None:
         super().__init__()
-        load_extensions()
         self.spec, self.history, self.selection = spec, History(spec), self.selection_class()
         self.results: Results = None  # type: ignore[assignment]
         self.dark = pn.config.theme == "dark"
         self.runner = Runner(live, self._push)
         view_classes, pages = SHARED_VIEWS | self.view_classes, dict(self.pages)
         if spec.kind in HANDOVERS:
+            _define_components(spec.kind)
             view_classes["handover"], pages["Next step"] = HandOverView, [["handover"]]
         self.views = {name: view(self) for name, view in view_classes.items()}
         self.shell = Shell(
@@ -71,6 +68,8 @@ class Board(pn.viewable.Viewer):
     @property
     def selected(self) -> pd.DataFrame:
         """The brushed input rows; empty with no brush."""
+        if self.runner.live and self._working:
+            self.wait()
         return pd.DataFrame() if self.results is None else self.selected_rows()
 
     def selected_rows(self) -> pd.DataFrame:
@@ -135,10 +134,10 @@ class Board(pn.viewable.Viewer):
     def keys_in_use(self) -> set[str]:
         return set().union(*(view.results.keys_in_use() for view in self.views.values() if view.results))
 
-    def show_alone(self, view: View) -> None:
-        self.runner.attach()
+    def show_alone(self, view: View) -> Any:
         view.alone = True
         self.refresh()
+        return self.runner.display(view.card)
 
     def set_dark(self, dark: bool) -> None:
         self.dark = dark
@@ -177,16 +176,13 @@ class Board(pn.viewable.Viewer):
 
     def page(self, home: str | None = None) -> Any:
         """The board as a whole browser page. `home` is the address of a gallery to link back to."""
-        self.runner.attach()
-        self.runner.catch_up(PATIENCE)
-        return self.shell.page(home)
+        return self.runner.display(self.shell.page(home))
 
     def servable(self, *arguments: Any, **keywords: Any) -> Any:
         return self.page().servable(*arguments, **keywords) if in_session() else self
 
     def __panel__(self) -> Any:
-        self.runner.attach()
-        return self.shell.embedded()
+        return self.runner.display(self.shell.embedded())
 
     def refresh(self, views: Sequence[View] | None = None) -> None:
         """Bring the views in sight up to date. The newest request wins."""
@@ -313,6 +309,13 @@ class Board(pn.viewable.Viewer):
         """A notebook sees no change to a Bokeh model until it is pushed."""
         if self.runner.live:
             pn.io.push_notebook(*self.shell.roots, *(view.card for view in self.views.values() if view.alone))
+
+
+def _define_components(kind: str) -> None:
+    """A page can show only the components that were defined when it was sent, so load its successors' now."""
+    while kind in HANDOVERS:
+        kind = HANDOVERS[kind].kind
+        registry.analysis(kind).board_class()
 
 
 def dashboard(spec: Spec) -> Board:

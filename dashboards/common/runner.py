@@ -3,16 +3,21 @@
 import asyncio
 import logging
 import threading
+from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import panel as pn
 from bokeh.models import ColumnDataSource
 from panel.io.state import set_curdoc
 
+from whyboard.dashboards.common.notebook import Beacon, in_kernel, load_extensions
 from whyboard.engines.common.errors import WhyboardError
 from whyboard.engines.common.job import Cancelled, Job
+
+# Seconds. Quicker work shows no progress bar, which would only flicker.
+PATIENCE = 0.3
+NOTEBOOK_PATIENCE = 5
 
 
 def in_session() -> bool:
@@ -38,21 +43,32 @@ class Runner:
     def __init__(self, live: bool, push: Callable[[], None]) -> None:
         self.live, self._push = live, push
         self._document: Any = None
-        self._loop: asyncio.AbstractEventLoop | None = None
+        self._loop = asyncio.get_event_loop() if live and in_kernel() and not in_session() else None
+        if self._loop:
+            load_extensions()
         self._threads: list[threading.Thread] = []
-        # Panel loses what changes while a page is loading, so until then actions wait here.
-        self._early: list[Callable[[], None]] | None = None
-        self._queueing = threading.Lock()
+        self._actions: deque[tuple[Job, Callable[[], None]]] = deque()
+        # Panel loses or reorders what changes while a page is loading, so until then actions wait.
+        self._loading = False
+        self._seen = False
         self.turn = threading.RLock()  # stands in for the event loop where there is none
         self.attach()
 
     def attach(self) -> None:
-        """Note the browser session or the notebook that is showing the board."""
+        """Note the browser session that is showing the board, if any."""
         if self.live and in_session() and self._document is not pn.state.curdoc:
-            self._document, self._early = pn.state.curdoc, self._early or []
-            pn.state.onload(self._connected)
-        with suppress(RuntimeError):
-            self._loop = asyncio.get_running_loop()
+            self._document, self._loading = pn.state.curdoc, True
+            pn.state.onload(self._loaded)
+
+    def display(self, layout: Any) -> Any:
+        """A layout as it should be handed to Panel, with whatever is soon ready already drawn."""
+        self.attach()
+        # A cell may wait; a server has other viewers.
+        self.catch_up(NOTEBOOK_PATIENCE if self._loop else PATIENCE)
+        if self._loop is None or self._seen:
+            return layout
+        self._loading = True
+        return pn.Column(layout, Beacon(self._loaded), sizing_mode="stretch_width", margin=0)
 
     def start(
         self, job: Job, work: Callable[[Job], Any], then: Callable[[Any], None], fail: Callable[[str], None]
@@ -76,27 +92,23 @@ class Runner:
 
     def on_loop(self, job: Job, action: Callable[[], None]) -> None:
         """Act on the page from any thread, unless `job` has been cancelled by then."""
-
-        def act() -> None:
-            with self.turn:
-                if not job.cancelled:
-                    self.together(action)
-
         if job.cancelled:
             return
-        with self._queueing:
-            if self._early is not None:
-                return self._early.append(act)
+        if not self.live:
+            return action()
+        self._actions.append((job, action))
+        if self._loading:
+            return
         if self._document is not None:
-            self._document.add_next_tick_callback(act)
-        elif self.live and self._loop is not None and self._loop.is_running():
-            self._loop.call_soon_threadsafe(act)
+            self._document.add_next_tick_callback(self._act)
+        elif self._loop is not None:
+            self._loop.call_soon_threadsafe(self._act)
         else:
-            act()
+            self._act()
 
     def together(self, action: Callable[[], None]) -> None:
         """Send all that `action` changes as one message."""
-        if self._document is None or self._early is not None:
+        if self._document is None or self._loading:
             action()
             return self._push()
         with set_curdoc(self._document), pn.io.hold(self._document):
@@ -104,22 +116,29 @@ class Runner:
             # BokehJS takes new data in asynchronously, and fails if a later change repaints the plot first.
             self._document.callbacks._held_events.sort(key=_changes_data)
 
-    def catch_up(self, patience: float) -> None:
-        """Before a page is sent: draw what is ready within `patience` seconds, which saves a second render."""
+    def catch_up(self, patience: float | None) -> None:
+        """Wait up to `patience` seconds for the latest work, and carry out what is due."""
         for thread in self._threads[-1:]:
             thread.join(patience)
-        self._release([])
-
-    def _connected(self) -> None:
-        self._release(None)
-
-    def _release(self, afterwards: list | None) -> None:
-        with self._queueing:
-            waiting = self._early or []
-            self._early = None if self._early is None else afterwards
-        for act in waiting:
-            act()
+        self._act()
 
     def wait(self) -> None:
-        while running := [thread for thread in self._threads if thread.is_alive()]:
-            running[0].join()
+        while self._actions or any(thread.is_alive() for thread in self._threads):
+            for thread in self._threads:
+                thread.join()
+            self._act()
+
+    def _loaded(self) -> None:
+        self._loading, self._seen = False, True
+        self._act()
+
+    def _act(self) -> None:
+        def drain() -> None:
+            while self._actions:
+                job, action = self._actions.popleft()
+                if not job.cancelled:
+                    action()
+
+        with self.turn:
+            if self._actions:
+                self.together(drain)

@@ -71,6 +71,7 @@ class SavedView(View):
 
     def draw(self) -> None:
         saved = self.results.values["saved"]
+        self.new_name.param.update(value="", value_input="")
         self.list.objects = [self._entry(name, values) for name, values in saved.items()] or [
             Text("Nothing is saved yet.", "muted")
         ]
@@ -104,7 +105,6 @@ class SavedView(View):
         name = (self.new_name.value_input or self.new_name.value).strip()[:80]
         if not name:
             raise WhyboardError(if_empty)
-        self.new_name.param.update(value="", value_input="")
         return name
 
     def _save(self) -> None:

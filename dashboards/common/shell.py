@@ -9,7 +9,6 @@ import panel_material_ui as mui
 from whyboard import registry
 from whyboard.dashboards.common import theme
 from whyboard.dashboards.common.link import Link
-from whyboard.dashboards.common.runner import in_session
 from whyboard.dashboards.common.sidebar import Sidebar
 from whyboard.dashboards.common.text import Text, markup
 from whyboard.dashboards.common.widgets import button, column, row
@@ -19,12 +18,6 @@ if TYPE_CHECKING:
 
 SIDEBAR_WIDTH = 290
 GAP = "12px"
-
-
-def load_extensions() -> None:
-    """Inline in a notebook, where anything else would come from a CDN."""
-    if not in_session() and not pn.config.inline:
-        pn.extension(inline=True)
 
 
 def home_link(address: str) -> Any:
@@ -55,6 +48,7 @@ class Shell:
         self.roots: list[Any] = []
         self.sidebar = Sidebar(board)
         self._title, self._headline = Text(), Text("Working on it…", "lead")
+        self._notes = Text(look="muted")
         self._error, self._error_lasts = Text(look="error"), False
         self._status = Text(look="muted", styles={"flex": "0 1 auto"}, sizing_mode=None)
         self._bar = mui.LinearProgress(variant="indeterminate", sizing_mode="stretch_width", align="center")
@@ -75,7 +69,14 @@ class Shell:
         self._opened = {self.current: self._lay_out(self.current)}
         self._content = column(*self._opened.values())
         self._tabs.styles = {"flex": "1 1 420px", "min-width": "0"}
-        top = [self._title, self._headline, self._error, row(self._tabs, self.actions), self._busy]
+        top = [
+            self._title,
+            self._headline,
+            self._notes,
+            self._error,
+            row(self._tabs, self.actions),
+            self._busy,
+        ]
         self.main = column(*top, self._content, margin=(8, 12), styles={"min-width": "0"})
         self._main_slot, self._side_slot = (
             column(self.main, styles={"min-width": "0"}),
@@ -131,6 +132,7 @@ class Shell:
     def show_spec(self) -> None:
         history = self._board.history
         self._title.say(markup("<h1>{}</h1>", self._heading()))
+        self._notes.say(self._board.spec.notes)
         self._undo.disabled, self._redo.disabled = (
             history.index == 0,
             history.index == len(history.states) - 1,

@@ -86,3 +86,7 @@ class Text(pn.pane.HTML):
 
     def say(self, content: Any) -> None:
         self.object = str(markup('<div class="{}">{}</div>', self._look, escape(content))) if content else ""
+
+    def _update(self, ref: str, model: Any) -> None:
+        # Panel would send the style sheets again too, and in a notebook from a CDN.
+        model.text = self._transform_object(self.object)["object"]

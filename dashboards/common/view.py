@@ -131,8 +131,7 @@ class View(pn.viewable.Viewer):
         self._job.cancel()
 
     def __panel__(self) -> Any:
-        self.board.show_alone(self)
-        return self.card
+        return self.board.show_alone(self)
 
 
 class ComparisonView(View):

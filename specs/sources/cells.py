@@ -35,7 +35,10 @@ def read_cells(path: Path, options: Mapping[str, Any], notes: list[str]) -> pd.D
 
         return read_xes(path)
     grid = _sheet(path, options, notes) if file_type(path) in SPREADSHEETS else _split(path, options)
-    return with_header(grid, path.name, options.get("names"), notes)
+    body = with_header(grid, path.name, options.get("names"), notes)
+    if options.get("keep_empty_rows") and len(body):
+        return body.reindex(range(body.index[0], body.index[-1] + 1))
+    return body
 
 
 def _check_size(path: Path, cells: int, unpacked: int = 0) -> None:
@@ -110,7 +113,7 @@ def _split(path: Path, options: Mapping[str, Any]) -> pd.DataFrame:
             names=range(width),
             dtype="str",
             na_filter=False,
-            skip_blank_lines=False,
+            skip_blank_lines=bool(options.get("keep_empty_rows")),
             **dialect,
         )
     except (pd.errors.ParserError, csv.Error) as error:

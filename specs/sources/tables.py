@@ -22,14 +22,17 @@ from whyboard.specs.wording import count
 MOST_LABELS = 200
 
 
-def read_table(source: Any, parameter: str = "data") -> Table:
-    """Read a DataFrame, a path or a mapping of keys. `parameter` names it in messages."""
+def read_table(source: Any, parameter: str = "data", *, keep_empty_rows: bool = False) -> Table:
+    """Read a DataFrame, a path or a mapping of keys. `parameter` names it in messages.
+
+    With `keep_empty_rows`, a row of empty cells between filled ones is a row; a blank line never is.
+    """
     if source is None:
         raise WhyboardError(f"`{parameter}` is not set. Give it a file's path or a DataFrame.")
     if not isinstance(source, pd.DataFrame):
         source = as_table(source, None, extra=("on",))
     options = source if isinstance(source, Mapping) else {"path": source}
-    table = _open(options, parameter)
+    table = _open({**options, "keep_empty_rows": keep_empty_rows}, parameter)
     table = _without_missing(table, options.get("missing", ()))
     for join in options.get("join", ()):
         table = _joined(table, read_table(join, "join"), join["on"])

@@ -10,7 +10,7 @@ from typer import Argument, Option, Typer
 
 from whyboard.engines.common.errors import WhyboardError
 from whyboard.engines.common.job import Job
-from whyboard.registry import ANALYSES
+from whyboard.registry import ANALYSES, EXAMPLES
 
 app = Typer(
     help='A workbench that answers "why?".',
@@ -72,7 +72,7 @@ def run(
     names = [table] if table else results.tables if as_json or out else []
     with _cluster(scheduler), _progress() as job:
         tables = {name: results.table(name, job) for name in names}
-        findings = [] if table or as_json else results.get("text", job)
+        findings = [] if table or as_json else results.sentences(job)
     if out:
         write_tables(tables, out)
     if as_json:
@@ -133,7 +133,7 @@ def _open(path: Path, changes: list[str] | None, trust: bool) -> Any:
     from whyboard.specs.base import example
     from whyboard.specs.files import load, parse_value
 
-    spec = example(str(path)) if str(path) in ANALYSES and not path.is_file() else load(path, trust=trust)
+    spec = example(str(path)) if str(path) in EXAMPLES and not path.is_file() else load(path, trust=trust)
     for change in changes or []:
         key, equals, value = change.partition("=")
         if not equals:

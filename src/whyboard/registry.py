@@ -50,10 +50,28 @@ ANALYSES = {
             "rnn",
             "RNN",
             "Recurrent forecasters",
-            "What does an RNN respond to, and what does it use?",
+            "What does an RNN respond to, and use?",
             ("torch", "captum"),
         ),
     ]
+}
+
+
+@dataclass(frozen=True)
+class Example:
+    kind: str
+    title: str
+    question: str
+    maker: str = "example"  # a class method of the spec
+
+    def spec(self) -> Any:
+        return getattr(ANALYSES[self.kind].spec_class(), self.maker)()
+
+
+EXAMPLES = {kind: Example(kind, each.title, each.question) for kind, each in ANALYSES.items()} | {
+    "bayes.hepar2": Example(
+        "bayes", "A larger Bayesian network", "Why cirrhosis, among 70 variables?", "larger_example"
+    )
 }
 
 

@@ -71,7 +71,7 @@ def visiting(browser, address, width=1440, height=900):
         yield page
     finally:
         context.close()
-    assert not faults, faults
+    assert not faults, "\n".join(sorted(set(faults)))
 
 
 def data(page, name, unlike=None):

@@ -79,9 +79,9 @@ def test_cells_and_clicks_reach_each_other(browser, lab):
         sees(page, "Deleted: CRP high Antibiotics")
 
         run_cell(page, 3)
-        rows = data(page, "sequence_spans")["y"]
-        drag(page, "sequence_spans", (2, 0.9), (3, 3.1))
+        rows = data(page, "sequences")["y"]
+        drag(page, "sequences", (2, 0.9), (3, 3.1))
         sees(page, "of 3 selected sequences")
-        assert len(data(page, "sequence_spans", unlike={"y": rows})["y"]) == 3
+        assert set(data(page, "sequences", unlike={"y": rows})["y"]) == {0, 1, 2}
         run_cell(page, 4)
         sees(page, "Brushed: 3")

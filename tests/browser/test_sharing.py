@@ -141,6 +141,8 @@ def test_an_upload_becomes_a_dashboard_and_names_no_other_file(browser, server, 
         )
 
     with visiting(browser, server) as page:
+        page.get_by_role("link", name="Choose a file").click()
+        sees(page, "Only you will see it")
         upload("empty.csv", b" ")
         sees(page, "empty.csv is empty")
         upload("../mine.csv", (folder / "ward.csv").read_bytes())
@@ -155,8 +157,8 @@ def test_an_upload_becomes_a_dashboard_and_names_no_other_file(browser, server, 
         press(page, "Open the dashboard")
         assert "CRP high" in data(page, "graph_nodes")["name"]
         sees(page, "Penalty")
-    with visiting(browser, server) as page:
-        sees(page, "Open your own data")
+    with visiting(browser, f"{server}?upload=1") as page:
+        sees(page, "Only you will see it")
         expect(page.get_by_text("mine.csv")).to_have_count(0)
 
 
@@ -203,6 +205,8 @@ def test_a_link_survives_the_login_page_and_a_wrong_password(browser, guarded):
         press(page, "Log in")
         expect(page.get_by_label("Penalty")).to_have_value("2.5")
         page.get_by_role("link", name="All analyses").click()
+        sees(page, "Pick an analysis")
+        page.goto(f"{guarded}?upload=1")
         sees(page, "Pick an analysis")
         expect(page.get_by_text("Open your own data")).to_have_count(0)
 
