@@ -25,12 +25,15 @@ class Activity:
     edges: np.ndarray  # of the bins of activation
     bins: np.ndarray  # units x drawn samples
     codes: np.ndarray  # (forward, backward) x features x drawn samples
+    cases: np.ndarray  # the window of each drawn sample
 
-    def distribution(self, units: np.ndarray, feature: int | None = None) -> np.ndarray:
+    def distribution(
+        self, units: np.ndarray, feature: int | None = None, cases: np.ndarray | None = None
+    ) -> np.ndarray:
         """The share of these units' states in each bin: one row, or three for a feature's groups."""
         bins = self.bins[units]
         if feature is None:
-            parts = [bins.ravel()]
+            parts = [(bins if cases is None else bins[:, np.isin(self.cases, cases)]).ravel()]
         else:
             codes = self.codes[self.backward[units].astype(int), feature]
             parts = [bins[codes == code] for code in (LOW, MIDDLE, HIGH)]
@@ -66,7 +69,10 @@ def measure_activity(
     edges = np.linspace(low, high if high > low else low + 1, BINS + 1)
     bins = np.clip(np.searchsorted(edges, sample, "right") - 1, 0, BINS - 1).astype(np.uint8)
     codes = np.stack([each.codes[each.rows[drawn]].T for each in (groups[0], groups[-1])])
-    return Activity(np.vstack(responses), backward, groups[0].sizes, groups[0].quartiles, edges, bins, codes)
+    cases = drawn // (samples // len(windows))
+    return Activity(
+        np.vstack(responses), backward, groups[0].sizes, groups[0].quartiles, edges, bins, codes, cases
+    )
 
 
 def _collect(

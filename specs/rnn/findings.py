@@ -49,7 +49,13 @@ def leading(series: Series, timeline: Timeline, gradients: Any, skip_term: np.nd
 
 @pipeline.stage
 def headline(
-    series: Series, timeline: Timeline, windowed: Cases, summary: pd.DataFrame, leading: list[str]
+    series: Series,
+    timeline: Timeline,
+    windowed: Cases,
+    summary: pd.DataFrame,
+    leading: list[str],
+    gradients: Any,
+    skip_term: np.ndarray,
 ) -> str:
     row = summary.iloc[0]
     subject = "The forecast"
@@ -57,7 +63,8 @@ def headline(
         subject += f" of {series.target_name} {timeline.duration(windowed.horizon)} ahead"
     if not leading:
         return f"{subject} does not react to any feature."
-    aside = ", after its own last value," * bool(row.skip_share > 0.25)
+    carried = skip_term.sum() > (gradients.mean - skip_term).sum(axis=0).max()
+    aside = ", after its own last value," * bool(carried)
     ratio = row.rmse / row.persistence_rmse if row.persistence_rmse > 0 else np.nan
     verdict = (
         f"{abs(1 - ratio):.0%} {'below' if ratio < 1 else 'above'}" if ratio < 2 else f"{digits(ratio)} times"

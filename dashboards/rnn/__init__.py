@@ -1,0 +1,3 @@
+from whyboard.dashboards.rnn.board import RNNBoard
+
+__all__ = ["RNNBoard"]
