@@ -197,19 +197,18 @@ class ClustersView(View):
         entries.append(
             f"Link width: mean response, from 0 to {strongest:.2f}. It shows correlation, not use."
         )
+        curves: list[Any] = []
         if feature is not None:
             lower, upper = (digits(value, 3) for value in activity.quartiles[:, feature])
             ranges = [f"below {lower}", f"{lower} to {upper}", f"above {upper}"]
-            entries += [
+            curves = [
                 swatch(colour, f"{words} ({count(size, 'state')})")
                 for colour, words, size in zip(GROUPS.values(), ranges, activity.sizes[:, feature])
             ]
-            entries.append(
-                f"After each colon: those units' response to {shortened(series.names[feature], 40)}."
-            )
+            curves.append("After each colon: those units' response to it.")
         elif self.selection.cases is not None:
-            entries.append(swatch(theme.SELECTED, "Activations in the selected cases"))
-        self.legend.say(legend(*entries))
+            curves = [swatch(theme.SELECTED, "Activations in the selected cases")]
+        self.legend.say(legend(*curves) + legend(*entries))
 
     def _pick_cluster(self, key: tuple[str, int] | None) -> None:
         if key and key[0] == "Features":

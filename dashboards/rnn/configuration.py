@@ -62,7 +62,8 @@ class ConfigurationView(View):
             "Model": get("model_words") + origin,
             "Layer": f"{get('layer_name')}, at {'all steps' if values['states'] == 'all' else 'its last step'}",
             "Target": f"{get('series').target_name or 'Not named'}, {get('timeline').duration(windowed.horizon)} ahead",
-            "Input": f"{count(row.windows, 'window')} of {count(windowed.steps, 'step')}, {count(row.features, 'feature')}",
+            "Input": f"{count(row.windows, 'window')} of {count(windowed.steps, 'step')}, "
+            f"{count(row.features, 'feature')}",
             "Clusters": f"{method}: {used['units']} of units and {used['features']} of features",
         }
         if row.scored:

@@ -162,10 +162,15 @@ def completeness(explained: tuple) -> pd.DataFrame:
 
 
 @pipeline.stage
-def components(attributor: Any, clusters: Clusters, job: Job) -> np.ndarray:
+def profiles(attributor: Any, clusters: Clusters, job: Job) -> np.ndarray:
     from whyboard.engines.rnn.attribution import cluster_profiles
 
-    return principal_components(cluster_profiles(attributor, clusters.features, job))
+    return cluster_profiles(attributor, clusters.features, job)
+
+
+@pipeline.stage
+def components(profiles: np.ndarray) -> np.ndarray:
+    return principal_components(profiles)
 
 
 @pipeline.stage
