@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 import pandas as pd
 import panel as pn
-from bokeh.embed import components
+from bokeh.embed import json_item
 from bokeh.resources import Resources
 from markupsafe import Markup
 from panel.io.state import set_curdoc
@@ -60,7 +60,6 @@ def render(spec: Spec, *, rows: bool = False, job: Job | None = None) -> str:
         board.refresh(shown)
     plots: list[Any] = []
     sections = [(view.title, list(_parts(view.exhibits(), plots))) for view in shown]
-    script, holders = components(plots) if plots else ("", ())
     data = sources(spec, spec.values())
     provenance = {
         "Made on": datetime.date.today().isoformat(),
@@ -78,16 +77,13 @@ def render(spec: Spec, *, rows: bool = False, job: Job | None = None) -> str:
         border=theme.BORDER,
         library=Markup(Resources(mode="inline", components=["bokeh"]).render_js()),
         findings=findings,
-        sections=[
-            (title, [Markup(holders[p]) if isinstance(p, int) else p for p in parts])
-            for title, parts in sections
-        ],
+        sections=sections,
         tables=tables,
         withheld=[view.title for view in views if view.individual and not rows]
         + [f"the table {n}" for n in private],
         spec=dumps(type(spec), {"kind": spec.kind} | _public(spec, rows)),
         provenance=provenance,
-        script=Markup(script),
+        plots=plots,
     )
 
 
@@ -101,7 +97,7 @@ def _excerpt(table: pd.DataFrame) -> dict[str, Any]:
 
 
 def _parts(items: Iterable[Any], plots: list[Any]) -> Iterator[Any]:
-    """Markup, tables, and for each plot its place in `plots`."""
+    """Markup and tables. Each plot leaves a place for itself, and goes into `plots`."""
     for item in items:
         if not item.visible:
             continue
@@ -114,8 +110,10 @@ def _parts(items: Iterable[Any], plots: list[Any]) -> Iterator[Any]:
                 # No Python stands behind a report to answer these.
                 model._event_callbacks.clear()
                 model._callbacks.clear()
-            plots.append(item.object)
-            yield len(plots) - 1
+            plots.append(json_item(item.object, f"plot-{len(plots)}"))
+            # No plot needs Panel's components, whose defaults hold the working folder.
+            plots[-1]["doc"].pop("defs", None)
+            yield Markup('<div class="plot" id="{}"></div>').format(plots[-1]["target_id"])
         else:
             yield from _parts(getattr(item, "objects", ()), plots)
 

@@ -1,5 +1,6 @@
 """`whyboard serve`."""
 
+import gc
 import logging
 import os
 import signal
@@ -66,6 +67,7 @@ def serve(
             print(f"Password: {access.password}", flush=True)
         # Stopping the loop, rather than dying, lets uploads be deleted.
         signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGINT))
+        gc.freeze()
         server.start()
         server.io_loop.start()
 

@@ -86,7 +86,7 @@ def test_the_report_shows_the_views_and_no_path(kind, tmp_path):
     wb.report(spec, tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert html.escape(spec.results.get("headline"), quote=False)[:12] in page
-    assert "data-root-id" in page
+    assert 'class="plot"' in page
     assert str(ROOT) not in page
 
 

@@ -4,7 +4,7 @@ One unit of the plot is one pixel at the usual size. Text scales with the zoom, 
 out apart stay apart.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -83,7 +83,7 @@ class Graph:
         self.nodes: Sequence[Node] = []
         self.edges: Sequence[Edge] = []
         self.centres = np.empty((0, 2))
-        self._tiers: dict[str, Sequence[str]] = {}
+        self._tiers: Mapping[str, Sequence[str]] = {}
         self._arranged: Any = None
         self._layout = Layout(np.empty(0), np.empty(0), {})
         self._curves: dict[tuple[str, str, bool], np.ndarray] = {}
@@ -102,7 +102,7 @@ class Graph:
         nodes: Sequence[Node],
         edges: Sequence[Edge],
         dark: bool,
-        tiers: dict[str, Sequence[str]] | None = None,
+        tiers: Mapping[str, Sequence[str]] | None = None,
         shape: Sequence[Edge] | None = None,
     ) -> None:
         """`edges` come most important first. `tiers` maps a band's label to its nodes, from the top.

@@ -43,7 +43,7 @@ def bullets(lines: Iterable[Any]) -> Markup:
     return markup("<ul>{}</ul>", joined(markup("<li>{}</li>", line) for line in lines))
 
 
-def facts(rows: Mapping[str, Any]) -> Markup:
+def facts(rows: Mapping[Any, Any]) -> Markup:
     """A small table of labels and values."""
     return markup(
         "<table>{}</table>", joined(markup("<tr><th>{}</th><td>{}</td></tr>", *r) for r in rows.items())

@@ -109,7 +109,8 @@ class View(pn.viewable.Viewer):
             self.draw()
             self._drawn = self.signature(results)
             if content:
-                self.body.objects = content
+                # As one child: BokehJS would else measure a plot while its siblings are still loading, and fail.
+                self.body.objects = [column(*content)]
             for pane in self.body.select(pn.pane.Bokeh):
                 plots.match_page(pane.object, self.dark)
 

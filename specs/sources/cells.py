@@ -37,7 +37,9 @@ def read_cells(path: Path, options: Mapping[str, Any], notes: list[str]) -> pd.D
     grid = _sheet(path, options, notes) if file_type(path) in SPREADSHEETS else _split(path, options)
     body = with_header(grid, path.name, options.get("names"), notes)
     if options.get("keep_empty_rows") and len(body):
-        return body.reindex(range(body.index[0], body.index[-1] + 1))
+        filled = grid.index[grid.notna().any(axis=1)]
+        above, below = filled[filled < body.index[0]], filled[filled > body.index[-1]]
+        return body.reindex(range(max(above, default=0) + 1, min(below, default=len(grid) + 1)))
     return body
 
 

@@ -25,7 +25,7 @@ MOST_LABELS = 200
 def read_table(source: Any, parameter: str = "data", *, keep_empty_rows: bool = False) -> Table:
     """Read a DataFrame, a path or a mapping of keys. `parameter` names it in messages.
 
-    With `keep_empty_rows`, a row of empty cells between filled ones is a row; a blank line never is.
+    With `keep_empty_rows`, a row of empty cells is a row; a blank line never is.
     """
     if source is None:
         raise WhyboardError(f"`{parameter}` is not set. Give it a file's path or a DataFrame.")

@@ -1,5 +1,6 @@
 """The command line. Libraries load inside the commands, so that `--help` is quick."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -154,6 +155,8 @@ def _progress() -> Iterator[Job]:
 
 
 def main() -> None:
+    # Imports and pages make many objects that last, and collecting every 700 of them wastes a fifth of the time.
+    gc.set_threshold(50_000, 10, 10)
     # Results are UTF-8 whatever the terminal's locale.
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:

@@ -43,8 +43,10 @@ def test_a_copied_link_and_a_report_give_the_same_results(browser, gallery, kind
     wb.report(changed, tmp_path / "report.html")
     with visiting(browser, (tmp_path / "report.html").as_uri()) as page:
         sees(page, finding)
-        page.wait_for_function("window.Bokeh?.documents[0]?.is_idle")
-        expect(page.locator("[data-root-id]:empty")).to_have_count(0)
+        page.wait_for_function(
+            "Bokeh.documents.filter(d => d.is_idle).length == document.querySelectorAll('.plot').length"
+        )
+        expect(page.locator(".plot:empty")).to_have_count(0)
 
 
 def test_one_button_hands_over_and_a_link_follows(browser, gallery):
