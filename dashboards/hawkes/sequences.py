@@ -29,7 +29,7 @@ CLOCK_TICKS |= {30 * DAY: "30 days", 365 * DAY: "1 year", 3_652 * DAY: "10 years
 
 class SequencesView(View):
     title = "Sequences"
-    help = "Each row is a sequence, and each tick an event. Drag across rows to select them."
+    help = "A row a sequence, a tick an event. Drag across rows to select."
     needs = ("cohort", "edges", "pairs")
     follows = ("edge", "sequences")
     individual = True
@@ -137,10 +137,11 @@ class SequencesView(View):
         powers = {
             10.0**n: f"{10.0**n:g}" for n in range(int(np.log10(early)) - 1, int(np.log10(longest)) + 1)
         }
-        ticks = {
-            round(position(t), 3): text for t, text in (CLOCK_TICKS if clock else powers).items() if t > early
-        }
-        self.plot.xaxis.update(ticker=[0, *ticks], major_label_overrides=ticks)
+        ticks = {0.0: "0"}
+        for time, text in (CLOCK_TICKS if clock else powers).items():
+            if position(time) > max(ticks) + position(longest) / 7:
+                ticks[round(float(position(time)), 3)] = text
+        self.plot.xaxis.update(ticker=list(ticks), major_label_overrides=ticks)
         plots.label_axes(self.plot, f"{label} (log scale)")
         return position
 

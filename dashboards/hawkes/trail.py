@@ -24,14 +24,12 @@ BIC_COLOURS = {-1: theme.BLUE, 0: theme.GREY, 1: theme.RED}
 
 
 def comparable_models(now: Results, states: list[dict], index: int) -> dict[int, Results]:
-    """By place in the undo stack, the models that are scored on the same events as the present one."""
+    """By place in the undo stack, the models with the present cohort, window, method and held-out sequences."""
     kept: dict[int, Results] = {}
     for place in range(max(index - MOST_MARKS, 0), min(index + MOST_MARKS, len(states))):
         then = Results(now.pipeline, states[place], trust=now.trust)
         with suppress(WhyboardError):
-            if then.key("cohort") == now.key("cohort") and all(
-                then.values[name] == now.values[name] for name in ("window", "seed")
-            ):
+            if then.key("split") == now.key("split"):
                 # A step such as saving leaves the model as it was, and makes no new mark.
                 last = next(reversed(kept), None)
                 if last is not None and kept[last].key("fits") == then.key("fits"):
@@ -43,7 +41,7 @@ def comparable_models(now: Results, states: list[dict], index: int) -> dict[int,
 
 
 def describe_update(before: Mapping[str, Any], after: Mapping[str, Any]) -> str:
-    parts = [f"{name} = {after[name]}" for name in ("method", "penalty") if before[name] != after[name]]
+    parts = [f"penalty = {after['penalty']:g}"] * (before["penalty"] != after["penalty"])
     old, new = ({*values["confirmed"], *values["deleted"]} for values in (before, after))
     changed = {name: set(after[name]) - set(before[name]) for name in ("confirmed", "deleted")}
     for verb, pairs in (changed | {"released": old - new}).items():
@@ -61,8 +59,7 @@ def follow_trail(now: Results, states: list[dict], index: int, job: Job) -> pd.D
             row = dict(then.get("diagnostics", job).iloc[0], place=place, update="First fit", p_value=np.nan)
             if before is not None:
                 row["update"] = describe_update(before.values, then.values)
-                if before.key("design") == then.key("design"):
-                    row["p_value"] = nested_p_value(before.get("fits", job), then.get("fits", job))
+                row["p_value"] = nested_p_value(before.get("fits", job), then.get("fits", job))
             rows.append(row)
             before = then
     trail = pd.DataFrame(rows)
@@ -71,9 +68,7 @@ def follow_trail(now: Results, states: list[dict], index: int, job: Job) -> pd.D
 
 class TrailView(View):
     title = "Did the feedback help?"
-    help = (
-        "One mark per model of this cohort and window. Higher is better. Tap a mark or a row to return to it."
-    )
+    help = "A mark per model of this cohort, window and method; higher is better. Tap one to return to it."
     needs = ("diagnostics", "explosion")
     slow = True
     narrowest = 560

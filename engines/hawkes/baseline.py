@@ -20,7 +20,9 @@ class Exposure:
     """How long each sequence was watched, in windows."""
 
     duration: np.ndarray
-    activity: np.ndarray | None  # the rate of a sequence's other events; None for a constant baseline
+    # The rate of a sequence's other events, at one of them and between them. None for a constant baseline.
+    activity_at: np.ndarray | None = None
+    activity_between: np.ndarray | None = None
     # With clock times:
     by_hour: np.ndarray | None = None  # sequences by hour of the day
     begin: np.ndarray | None = None  # seconds after midnight
@@ -32,13 +34,18 @@ def measure_exposure(
     # On a time grid, a stated start is itself a step on which events can fall.
     duration = (events.length + step * ~events.starts_at_event) / window
     if constant:
-        return Exposure(duration, None)
-    others = np.maximum(np.bincount(events.sequence[explained], minlength=events.sequences) - 1, 0)
-    activity = np.divide(others, duration, out=np.zeros(len(duration)), where=duration > 0)
+        return Exposure(duration)
+    counts = np.bincount(events.sequence[explained], minlength=events.sequences)
+    # Between events all of them are "other", or this term would take credit from true causes in short
+    # sequences. An event that closes its sequence is there by construction, and says nothing of the rate.
+    closed = events.time[events.offsets[1:] - 1] >= events.length
+    others = np.maximum([counts - 1, counts - closed], 0)
+    activity = np.divide(others, duration, out=np.zeros(others.shape), where=duration > 0)
     if events.clock is None or step > HOUR:
-        return Exposure(duration, activity)
+        return Exposure(duration, *activity)
     begin = events.clock + step * events.starts_at_event
-    return Exposure(duration, activity, hours_between(begin, begin + duration * window) / window, begin)
+    by_hour = hours_between(begin, begin + duration * window) / window
+    return Exposure(duration, activity[0], activity[1], by_hour, begin)
 
 
 def hours_between(begin: np.ndarray, end: np.ndarray) -> np.ndarray:
@@ -72,13 +79,15 @@ def baseline_values(
 ) -> np.ndarray:
     """Each term's value at the events `rows`."""
     rhythmic = None if rhythm is None else rhythm[hour_of(events, rows)]
-    return _terms(exposure, events.sequence[rows], np.ones(len(rows)), rhythmic).astype(np.float32)
+    return _terms(exposure.activity_at, events.sequence[rows], np.ones(len(rows)), rhythmic).astype(
+        np.float32
+    )
 
 
 def baseline_totals(exposure: Exposure, rhythm: np.ndarray | None) -> np.ndarray:
     """Each term's integral over each sequence."""
     rhythmic = None if rhythm is None else np.einsum("sh,h->s", np.asarray(exposure.by_hour), rhythm)
-    return _terms(exposure, slice(None), exposure.duration, rhythmic)
+    return _terms(exposure.activity_between, slice(None), exposure.duration, rhythmic)
 
 
 def baseline_so_far(
@@ -89,13 +98,13 @@ def baseline_so_far(
     if rhythm is not None and exposure.begin is not None:
         begin = exposure.begin[sequences]
         rhythmic = hours_between(begin, begin + elapsed * window) @ rhythm / window
-    return _terms(exposure, sequences, elapsed, rhythmic)
+    return _terms(exposure.activity_between, sequences, elapsed, rhythmic)
 
 
 def _terms(
-    exposure: Exposure, sequences: np.ndarray | slice, flat: np.ndarray, rhythmic: np.ndarray | None
+    activity: np.ndarray | None, sequences: np.ndarray | slice, flat: np.ndarray, rhythmic: np.ndarray | None
 ) -> np.ndarray:
     terms = [flat] if rhythmic is None else [flat, rhythmic]
-    if exposure.activity is not None:
-        terms += [term * exposure.activity[sequences] for term in terms]
+    if activity is not None:
+        terms += [term * activity[sequences] for term in terms]
     return np.array(terms)
