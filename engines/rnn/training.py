@@ -19,14 +19,14 @@ from whyboard.engines.rnn.windows import Windows, evenly
 
 TRAINING, VALIDATION = 0.7, 0.1
 FEWEST_WINDOWS = 50
-BATCH, STEPS_PER_ROUND, MOST_ROUNDS, PATIENCE = 128, 40, 60, 4
+BATCH, STEPS_PER_ROUND, MOST_ROUNDS, PATIENCE = 128, (10, 40), 50, 4
 LEARNING_RATE, WEIGHT_DECAY = 8e-3, 0.05
 # A group lasso on each feature's input weights, so that few of hundreds of correlated series are used.
 SPARSITY = 0.02
 # The weights that are kept are a running mean, which is steadier than any one step's.
 AVERAGING = 0.05
-# A round must gain this share of the validation error to count as progress.
-WORTHWHILE = 0.003
+# Training goes on while each few rounds gain this share of the validation error.
+WORTHWHILE = 0.02
 MOST_VALIDATED = 2_000
 
 
@@ -76,11 +76,11 @@ def train(
     optimiser = torch.optim.AdamW(model.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True)
     rng = np.random.default_rng(seed)
     errors: list[float] = []
-    best, waited = copy.deepcopy(average), 0
+    best, waited, mark = copy.deepcopy(average), 0, math.inf
     while len(errors) < MOST_ROUNDS and waited < PATIENCE:
         so_far = f", validation error {min(errors):.3g}" if errors else ""
         job.progress(f"Training: round {len(errors) + 1}{so_far}", 1 - 0.85 ** len(errors))
-        for _ in range(STEPS_PER_ROUND):
+        for _ in range(np.clip(len(split.training) // 40, *STEPS_PER_ROUND)):
             job.check()
             cases = rng.choice(split.training, BATCH)
             _step(model, optimiser, judge.tensor(windows.take(cases).array()), judge.tensor(truth[cases]))
@@ -91,9 +91,8 @@ def train(
             raise WhyboardError(
                 "Training gave forecasts that are not finite. Look for extreme values in the data."
             )
-        lowest = min(errors, default=math.inf)
-        waited = 0 if error < lowest * (1 - WORTHWHILE) else waited + 1
-        best = copy.deepcopy(average) if error < lowest else best
+        waited, mark = (0, error) if error < mark * (1 - WORTHWHILE) else (waited + 1, mark)
+        best = copy.deepcopy(average) if error < min(errors, default=math.inf) else best
         errors.append(error)
     return best.cpu().eval(), np.array(errors)
 

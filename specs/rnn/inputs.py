@@ -84,7 +84,7 @@ class ModelInput(Source):
     def convert(self, value: Any, folder: Path | None) -> Any:
         if isinstance(value, HeldModule):
             return value
-        if "torch" in sys.modules and isinstance(value, sys.modules["torch"].nn.Module):
+        if (torch := sys.modules.get("torch")) and isinstance(value, torch.nn.Module):
             from whyboard.engines.rnn.network import copy_of
 
             # A copy, so that training the original further cannot change results behind their key.
