@@ -27,12 +27,12 @@ class EffectsView(View):
     def build(self) -> list[Any]:
         self.plot = plots.figure(300, "Effect, in the unit of its row", y_range=(1, 0))
         self.plot.ygrid.visible = False
-        self.source = models.ColumnDataSource(
+        self.sizes = models.ColumnDataSource(
             {key: [] for key in ("y", "effect", "low", "high", "colour", "tip")}, name="effects"
         )
         self.plot.vspan(x=[0], line_color=theme.GREY)
-        self.plot.segment("low", "y", "high", "y", source=self.source, color="colour", line_width=2)
-        plots.hover(self.plot, self.plot.scatter("effect", "y", source=self.source, color="colour", size=9))
+        self.plot.segment("low", "y", "high", "y", source=self.sizes, color="colour", line_width=2)
+        plots.hover(self.plot, self.plot.scatter("effect", "y", source=self.sizes, color="colour", size=9))
         self.pane, self.legend = plots.pane(self.plot), Text()
         self.table = DataTable(self._pick, rows=8)
         return [self.pane, self.legend, self.table]
@@ -41,11 +41,12 @@ class EffectsView(View):
         effects, whole = self.results.effects, self.results.whole
         shown = effects.loc[effects.effect.abs().nlargest(MOST_EFFECTS).index.sort_values()]
         self.pane.visible = self.table.visible = not effects.empty
-        self.source.data = {key: shown[key].to_numpy() for key in ("effect", "low", "high")} | {
+        self.sizes.data = {key: shown[key].to_numpy() for key in ("effect", "low", "high")} | {
             "y": np.arange(len(shown)),
             "colour": [theme.RED if effect > 0 else theme.BLUE for effect in shown.effect],
             "tip": [
-                f"{e.source} → {e.target}\n{digits(e.effect)} {e.unit}\n95% interval: {digits(e.low)} to {digits(e.high)}"
+                f"{e.source} → {e.target}\n{digits(e.effect)} {e.unit}\n"
+                f"95% interval: {digits(e.low)} to {digits(e.high)}"
                 for e in shown.itertuples()
             ],
         }
@@ -77,7 +78,7 @@ class EffectsView(View):
 
 class ExportView(View):
     title = "Take the graph elsewhere"
-    help = "A consensus shows what is stable, but need not be a valid graph. For further analysis, take the whole data's."
+    help = "A consensus shows what is stable, but need not be a valid graph. To go on, take the whole data's."
     needs = ("edges", "whole", "dataset")
     in_report = False
 

@@ -56,7 +56,7 @@ class EvidenceView(View):
     narrowest = 400
 
     def build(self) -> list[Any]:
-        self.plot = plots.figure(235)
+        self.plot = plots.figure(265)
         self.marks = models.ColumnDataSource({"x": [], "y": [], "tip": []}, name="evidence")
         self.brushed = models.ColumnDataSource({"x": [], "y": []}, name="evidence_brushed")
         self.trend = models.ColumnDataSource({"x": [], "y": [], "tip": []})
@@ -73,7 +73,8 @@ class EvidenceView(View):
             button("Make these the cohort", self._make_cohort, primary=True),
             button("Clear", lambda: self.selection.param.update(people=None)),
         )
-        return [self.pane, self.legend, self.status, self.actions]
+        self.upper = button("Select the top quarter", self._select_top, variant="text", margin=0)
+        return [self.pane, self.legend, self.status, self.actions, self.upper]
 
     def draw(self) -> None:
         dataset = self.results.get("dataset")
@@ -81,7 +82,7 @@ class EvidenceView(View):
         self.pane.visible = dataset.people is not None
         if dataset.people is None:
             self.legend.say("A covariance matrix has no rows to show.")
-            self.actions.visible = False
+            self.actions.visible = self.upper.visible = False
             return
         variable = dict(zip(dataset.names, dataset.variables))
         others = [variable[a] for a, b in self.results.get("dag").edges if b == target and a != source]
@@ -144,7 +145,7 @@ class EvidenceView(View):
         dataset, people = self.results.get("dataset"), self.selection.people
         marked = self._shown[np.isin(self._shown, [] if people is None else people)]
         self.brushed.data = {key: axis.places[marked] for key, axis in zip("xy", self._axes)}
-        self.actions.visible = people is not None
+        self.actions.visible, self.upper.visible = people is not None, people is None and len(self._known) > 0
         self.status.say("" if people is None else _portrait(dataset, people))
 
     def _brushed(self, box: dict) -> None:
@@ -156,6 +157,10 @@ class EvidenceView(View):
             places, slack = (places.round(), JITTER) if axis.variable.levels else (places, 0)
             inside &= (places >= low - slack) & (places <= high + slack)
         self.selection.people = self._known[inside] if inside.any() else None
+
+    def _select_top(self) -> None:
+        lowest = np.quantile(self._axes[1].places[self._known], 0.75)
+        self._brushed({"x0": -np.inf, "x1": np.inf, "y0": lowest, "y1": np.inf})
 
     def _make_cohort(self) -> None:
         rows = self.results.get("dataset").people.keys[self.selection.people]

@@ -19,7 +19,7 @@ MOST_NUMBERED = 15
 
 class MatrixView(View):
     title = "How often, and which way"
-    help = "The share of resamples with an edge that may run from the row to the column. Tap a cell to inspect it."
+    help = "Percent of resamples with an edge that may run from row to column. Tap a cell to pick it."
     needs = ("edges", "tallied", "dataset", "prior")
     follows = ("edge",)
     narrowest = 520

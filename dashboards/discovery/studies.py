@@ -21,7 +21,7 @@ LEVELS = {"none": "no knowledge", "spec": "your knowledge", "visits": "and later
 class SmallGraph:
     def __init__(self, large: bool) -> None:
         width = 520 if large else 240
-        self.caption, self.graph = Text(), Graph(380 if large else 175, width, toolbar=False)
+        self.caption, self.graph = Text(), Graph(420 if large else 250, width, toolbar=False)
         self.layout = column(
             self.caption, self.graph.pane, styles={"flex": f"1 1 {width - 90}px", "min-width": "0"}
         )
@@ -45,7 +45,15 @@ class StudyView(View):
         lines: dict[str, list[Any]] = {}
         if trials:
             known = [Edge(truth.names[a], truth.names[b]) for a, b in zip(*truth.reference.arcs.nonzero())]
-            shape, nodes = known or drawing.arrows(tables[-len(NAMES)], False), list(map(Node, truth.names))
+            found = {
+                frozenset((e.source, e.target)): e for table in tables for e in drawing.arrows(table, False)
+            }
+            shape = known + [
+                edge
+                for pair, edge in found.items()
+                if pair not in {frozenset((e.source, e.target)) for e in known}
+            ]
+            nodes = list(map(Node, truth.names))
         for trial, edges in zip(trials, tables):
             key = trial.algorithm, trial.knowledge, len(nodes) > 12
             if key not in self.small:
@@ -80,7 +88,8 @@ def _caption(trial: Trial, scored: bool) -> Any:
     score = trial.scores["consensus"]
     result = count(len(trial.edges), "edge")
     if scored:
-        result = f"{score['correct']:.0f} correct · precision {percent(score['precision'])} · recall {percent(score['recall'])}"
+        rates = (f"{name} {percent(score[name])}" for name in ("precision", "recall"))
+        result = " · ".join([f"{score['correct']:.0f} correct", *rates])
     return markup(
         '<b>{}</b>, {}<div class="muted">{}</div>', NAMES[trial.algorithm], LEVELS[trial.knowledge], result
     )

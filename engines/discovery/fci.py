@@ -17,6 +17,7 @@ from whyboard.engines.discovery.partial import Problem, new_stack
 from whyboard.engines.discovery.pattern import neighbour_lists
 from whyboard.engines.discovery.separation import Separations, separate
 
+COLLIDER_SLACK = 5  # times alpha: a collider makes its ends only weakly dependent
 VARIABLES_BETWEEN_CHECKS = 100
 
 
@@ -25,9 +26,10 @@ def search(
 ) -> Found:
     count, stack = len(problem.time), new_stack(problem)
     everyone, square = np.arange(count), (count, count)
-    critical = chdtri(np.arange(np.diff(problem.start).max() ** 2 + 1), alpha)
+    freedom = np.arange(np.diff(problem.start).max() ** 2 + 1)
+    critical = chdtri(freedom, alpha), chdtri(freedom, min(COLLIDER_SLACK * alpha, 0.5))
     sets = np.zeros(square, np.int64), np.empty((*square, depth), np.int16)
-    found = Separations(np.full(square, np.inf), *sets, critical, knowledge.later(), np.zeros(count, bool))
+    found = Separations(np.full(square, np.inf), *sets, *critical, knowledge.later(), np.zeros(count, bool))
     np.fill_diagonal(found.statistic, 0)
 
     def thin(joined: np.ndarray, beyond: np.ndarray, widening: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from whyboard.engines.discovery.sample import SINGULAR, Sample, correlate, has_full_rank_room, standardised
 
-SAME_RANKS = 0.9999
+SAME_RANKS = 0.9995
 RANKED_ROWS = 2_000
 FEWEST_RANKED = 30  # fewer distinct values could share their ranks by chance
 
@@ -28,10 +28,10 @@ def _copies(sample: Sample) -> dict[int, list[int]]:
         return {}
     values = sample.values[:, sample.start[single]]
     same = np.abs(correlate(values)[0]) > 1 - SINGULAR
-    ranks = pd.DataFrame(values[:RANKED_ROWS]).rank(method="dense")
-    varied = np.flatnonzero(ranks.max().to_numpy() >= FEWEST_RANKED)
+    some = pd.DataFrame(values[:RANKED_ROWS])
+    varied = np.flatnonzero((np.diff(np.sort(some, axis=0), axis=0) > 0).sum(axis=0) >= FEWEST_RANKED)
     if len(varied):
-        alike = np.abs(correlate(standardised(ranks.to_numpy()[:, varied]))[0]) > SAME_RANKS
+        alike = np.abs(correlate(standardised(some[varied].rank().to_numpy()))[0]) > SAME_RANKS
         same[np.ix_(varied, varied)] |= alike
     found: dict[int, list[int]] = {}
     for copy, original in single[np.argwhere(np.tril(same, -1))].tolist():
@@ -40,16 +40,18 @@ def _copies(sample: Sample) -> dict[int, list[int]]:
     return found
 
 
-def _combinations(sample: Sample) -> dict[int, list[int]]:
-    """Of each collinear set, the variable with the most weight in it: a total rather than its parts."""
+def _of_complete_rows(sample: Sample) -> np.ndarray:
+    """Their correlations, or the identity if they are too few to tell anything."""
     if sample.values is None:
         assert sample.given
-        correlation = sample.given.correlation[0]
-    else:
-        complete = sample.values[~np.isnan(sample.values).any(axis=1)]
-        if not has_full_rank_room(len(complete), complete.shape[1]):
-            return {}
-        correlation = correlate(complete)[0]
+        return sample.given.correlation[0]
+    complete = sample.values[~np.isnan(sample.values).any(axis=1)]
+    return correlate(complete)[0] if has_full_rank_room(*complete.shape) else np.eye(complete.shape[1])
+
+
+def _combinations(sample: Sample) -> dict[int, list[int]]:
+    """Of each collinear set, the variable with the most weight in it: a total rather than its parts."""
+    correlation = _of_complete_rows(sample)
     eigenvalues, vectors = np.linalg.eigh(correlation)
     null = vectors[:, eigenvalues < SINGULAR]
     owner = np.repeat(np.arange(len(sample.wave)), np.diff(sample.start))
@@ -68,4 +70,8 @@ def _combinations(sample: Sample) -> dict[int, list[int]]:
         left = correlation[np.ix_(own, own)] - correlation[np.ix_(own, kept)] @ slopes
         weights = np.abs(slopes @ np.linalg.eigh(left)[1][:, 0])
         found[variable] = np.unique(owner[kept[weights > 0.01 * weights.max()]]).tolist()
+        # Rare values can coincide in the complete rows by chance: ask all the rows that have these columns.
+        involved = np.unique([variable, *owner[kept[weights > 1e-6]]])
+        if np.linalg.eigvalsh(_of_complete_rows(sample.only(involved)))[0] > 100 * SINGULAR:
+            del found[variable]
     return found

@@ -21,6 +21,7 @@ class Separations(NamedTuple):
     size: np.ndarray
     members: np.ndarray  # a x b x depth
     critical: np.ndarray  # by degrees of freedom
+    suggestive: np.ndarray  # likewise, at a looser level
     later: np.ndarray  # [a, b]: a is known to come after b
     skipped: np.ndarray  # per variable: a round was too large for it
 
@@ -147,7 +148,7 @@ def _walk_sets(
 
 @kernel
 def collides(problem: Problem, found: Separations, stack: Stack, a: int, c: int, middle: int) -> bool:
-    """Whether `middle` is outside the set that separates a and c, and makes them more dependent if added.
+    """Whether `middle` is outside the set that separates a and c, and adding it makes them look dependent.
 
     The second part changes nothing for exact tests. It stops a weak chain from passing for a collider.
     """
@@ -168,6 +169,5 @@ def collides(problem: Problem, found: Separations, stack: Stack, a: int, c: int,
     before, after = begins[size + 1], begins[size + 2]
     push(block, begins[0], after, stack, begins[0], width)
     share = wilks(block, after, width, stack, before, after)
-    return (
-        statistic(share, problem.size[wave] - before, after - before, width - after) > found.statistic[a, c]
-    )
+    value = statistic(share, problem.size[wave] - before, after - before, width - after)
+    return value > found.suggestive[(after - before) * (width - after)]

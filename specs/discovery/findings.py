@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from whyboard.engines.common.errors import listing
 from whyboard.engines.discovery.graph import Found
 from whyboard.engines.discovery.sample import Moments
 from whyboard.engines.discovery.search import NAMES, Method, Resampled
@@ -13,7 +14,7 @@ from whyboard.specs.discovery.studies import MOST_VARIABLES
 from whyboard.specs.wording import count, percent
 
 MEANINGS = {
-    "-->": "{0} causes {1}",
+    "-->": "{0} appears to cause {1}",
     "---": "{0} and {1} are linked, but the data do not say which causes which",
     "o->": "{0} causes {1} or they share a hidden cause, but {1} does not cause {0}",
     "o-o": "{0} and {1} are linked: either may cause the other, or they share a hidden cause",
@@ -146,6 +147,11 @@ def text(
         if len(truth.names) < len(dataset.variables):
             lines.append(
                 "For that, an edge between visits counts as one between its two measurements, each pair once."
+            )
+        arcs = truth.reference.arcs
+        if unlinked := [name for name, linked in zip(truth.names, (arcs | arcs.T).any(axis=0)) if not linked]:
+            lines.append(
+                f"The reference gives no edge to {listing(unlinked)}, so any found there is incorrect."
             )
         if truth.unused:
             lines.append(
