@@ -78,7 +78,7 @@ class NextView(CaseView):
     narrowest = 400
 
     def build(self) -> list[Any]:
-        self.text = Text()
+        self.text = Text(name="advice")
         return [self.text]
 
     def draw(self) -> None:

@@ -34,7 +34,7 @@ def execute(
     _lay_offsets(tensors, scopes, steps, sizes, fixed, offsets, bounds)
     beliefs = np.zeros((len(cases), lane_places.shape[1], tensors[outputs[1:], ENTRIES].sum()))
     weights, pending, arena = np.zeros(beliefs.shape[:2]), np.ones(len(cases), bool), np.empty(program.room)
-    shared = tensors, scopes, steps, outputs, lane_places, sizes, fixed, offsets, bounds, arena
+    shared = tensors, scopes, steps, outputs, lane_places, sizes, fixed, offsets, bounds, arena, smallest
     if smallest >= TINY:
         _run(*shared, entries, False, cases, pending, beliefs, weights)
     if pending.any():
@@ -88,6 +88,7 @@ def _run(
     offsets: np.ndarray,
     bounds: np.ndarray,
     arena: np.ndarray,
+    smallest: float,
     entries: np.ndarray,
     logs: bool,
     cases: np.ndarray,
@@ -99,7 +100,9 @@ def _run(
     zero, one = (-np.inf, 0.0) if logs else (0.0, 1.0)
     count = len(tensors)
     starts, scales = np.zeros(count, np.int64), np.zeros(count)
-    changed, tiny = np.zeros(count, np.int64), np.zeros(count, np.int64)
+    changed, floors = np.zeros(count, np.int64), np.ones(count)  # no positive entry is below its floor
+    for tensor in range(count):
+        floors[tensor] = smallest if tensors[tensor, KIND] == TABLE else 1.0
     arena[0], before = one, -1
     for case in range(len(cases)):
         if not pending[case]:
@@ -134,13 +137,15 @@ def _run(
                 _multiply(
                     a, index(tensors[first, LANES]), b, index(tensors[second, LANES]), c, outer, inner, logs
                 )
-                scale, too_small = (0.0, False) if logs else _rescale(c)
-                changed[product], tiny[product] = 1, too_small | tiny[first] | tiny[second]
+                scale, floor = 0.0, floors[first] * floors[second]
+                if not logs and 0 < floor < TINY:
+                    scale, floor = _rescale(c)
+                changed[product], floors[product] = 1, floor
                 scales[product] = scale + scales[first] + scales[second]
         pending[case], slot = False, 0
         for output in range(len(outputs)):
             tensor = outputs[output]
-            pending[case] |= tiny[tensor] > 0
+            pending[case] |= floors[tensor] == 0 and not logs
             values, lanes, states = arena[starts[tensor] :], tensors[tensor, LANES], tensors[tensor, ENTRIES]
             for lane in range(lanes):
                 place = lane_places[output, lane]
@@ -200,16 +205,16 @@ def _add_multiple(
             total[start + lane] += values[first + lane] * factor
 
 
-@kernel(reorder=True)
-def _rescale(values: np.ndarray) -> tuple[float, bool]:
-    """Keep a tensor's sum near 1. Gives the logarithm of what was taken out, and whether an entry is tiny."""
-    total, tiny = 0.0, 0
+@kernel
+def _rescale(values: np.ndarray) -> tuple[float, float]:
+    """Make the largest entry 1. Gives the logarithm of what it was, and the new floor: 0 if that is tiny."""
+    least, most = np.inf, 0.0
+    for value in values:
+        least, most = min(least, value if value > 0 else np.inf), max(most, value)
+    if most == 0:
+        return 0.0, 1.0
+    factor = 1 / most
     for place in range(len(values)):
-        value = values[index(place)]
-        total += value
-        tiny += (value > 0) & (value < TINY)
-    if total == 0 or 1e-15 < total < 1e15:
-        return 0.0, tiny > 0
-    for place in range(len(values)):
-        values[index(place)] /= total
-    return np.log(total), tiny > 0
+        values[index(place)] *= factor
+    # A floor well under 1 brings the next rescaling before sums of such tensors could overflow.
+    return np.log(most), min(least * factor, 1e-10) if least * factor >= TINY else 0.0

@@ -22,7 +22,7 @@ class Beliefs(NamedTuple):
 
 
 def posteriors(network: Network, findings: Findings, queries: Iterable[int], job: Job) -> Beliefs:
-    """The queries, in ascending order, must be unobserved."""
+    """The queries come in ascending order, and must be unobserved."""
     parts = in_blocks(_all_findings, network, findings, mask_of(queries), None, job, "Computing posteriors")
     return Beliefs(*gathered(parts))
 
@@ -73,8 +73,8 @@ def answer(
     """Posteriors by case, lane and state, and the log probability of each case."""
     first, *others = schedule.passes
     beliefs, weights = _run_pass(first, network, cases, job)
-    if others:
-        part, beliefs = beliefs, np.empty((len(cases), *schedule.shape))
+    if others or len(first.slots) < schedule.shape[1]:
+        part, beliefs = beliefs, np.zeros((len(cases), *schedule.shape))
         new = np.ones(schedule.shape[1], bool)
         for done, each in enumerate(schedule.passes):
             if job:

@@ -1,5 +1,6 @@
 """The order in which to sum variables out: greedy weighted min-fill (Kjærulff 1990)."""
 
+from collections import Counter
 from collections.abc import Sequence
 from math import prod
 
@@ -9,21 +10,25 @@ from whyboard.engines.bayes.structure import members
 def elimination_order(scopes: Sequence[int], sizes: Sequence[int], largest: float) -> list[int] | None:
     """None as soon as one table would have more than `largest` entries."""
     near: dict[int, int] = {}
+    uses: Counter[int] = Counter()
     for scope in scopes:
         for variable in members(scope):
             near[variable] = (near.get(variable, 0) | scope) & ~(1 << variable)
+            uses[variable] += 1
     of_size: dict[int, int] = {}
     for variable in near:
         of_size[sizes[variable]] = of_size.get(sizes[variable], 0) | 1 << variable
 
-    def score(variable: int) -> tuple[int, int, int]:
+    def score(variable: int) -> tuple[int, int, int, int]:
         rest, fill = near[variable], 0
         neighbours = members(rest)
         for neighbour in neighbours:
             rest ^= 1 << neighbour
             if apart := rest & ~near[neighbour]:
                 fill += sizes[neighbour] * sum(n * (apart & some).bit_count() for n, some in of_size.items())
-        return fill, sizes[variable] * prod([sizes[neighbour] for neighbour in neighbours]), variable
+        entries = sizes[variable] * prod([sizes[neighbour] for neighbour in neighbours])
+        # Among equals a hub goes last, which keeps the lanes of its many findings out of the large tensors.
+        return fill, entries, uses[variable], variable
 
     order: list[int] = []
     scores = {variable: score(variable) for variable in near}
@@ -31,7 +36,7 @@ def elimination_order(scopes: Sequence[int], sizes: Sequence[int], largest: floa
         # Variables that need no fill stay so while others go, which saves scoring a hub again for each leaf.
         chosen = sorted(each for each in scores.values() if not each[0]) or [min(scores.values())]
         stale = 0
-        for fill, _, variable in chosen:
+        for fill, _, _, variable in chosen:
             clique = near.pop(variable)
             neighbours = members(clique)
             if prod([sizes[neighbour] for neighbour in neighbours]) > largest:

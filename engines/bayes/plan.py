@@ -10,7 +10,9 @@ One pass thus gives every leave-one-out posterior, and no message is ever divide
 """
 
 import heapq
+from collections import Counter
 from functools import cached_property
+from itertools import combinations
 from math import inf, prod
 from typing import NamedTuple
 
@@ -23,6 +25,7 @@ from whyboard.engines.bayes.structure import Structure, members
 # Work is counted in multiplications. Visiting an entry, and starting a step, cost about this many.
 ENTRY_WORK, STEP_WORK = 4, 100
 MOST_WORK = 2e11
+MOST_COMPARED = 6  # of the tensors that hold a variable, for the pair to multiply next
 
 
 class Question(NamedTuple):
@@ -66,9 +69,11 @@ class Plan:
         for variable in members(question.weighed):
             self._add(INDICATOR, variable, 1 << variable, (variable,) * (question.lanes >> variable & 1))
         self._outputs = [self._collect(order)]
-        for query in self.queries:
-            holder = self._last_with[query]
-            self._outputs.append(self._multiply(holder, self._outside(holder), 1 << query))
+        chains = [self._chain(self._last_with[query]) for query in self.queries]
+        sharers = Counter(tensor for chain in chains for tensor in chain)
+        self._outputs += [
+            self._answer(1 << query, chain, sharers) for query, chain in zip(self.queries, chains)
+        ]
 
     @cached_property
     def program(self) -> Program:
@@ -148,19 +153,56 @@ class Plan:
             self._above[first], self._above[second] = (product, second), (product, first)
             return product
 
+        def burden(first: int, second: int) -> int:
+            a, b = self.tensors[first], self.tensors[second]
+            return self._entries(a.scope | b.scope) * (ENTRY_WORK + len(a.lanes) + len(b.lanes))
+
         def join_all(places: list[int]) -> int:
             def ranked(place: int) -> tuple[int, int, int]:
                 return self.tensors[place].entries, len(self.tensors[place].lanes), place
 
             heap = sorted(map(ranked, places + [0] * max(2 - len(places), 0)))
             while len(heap) > 1:
-                heapq.heappush(heap, ranked(join(heapq.heappop(heap)[2], heapq.heappop(heap)[2])))
+                smallest = [heapq.heappop(heap) for _ in range(min(len(heap), MOST_COMPARED))]
+                pair = min(combinations(smallest, 2), key=lambda two: burden(two[0][2], two[1][2]))
+                for each in [ranked(join(pair[0][2], pair[1][2])), *set(smallest).difference(pair)]:
+                    heapq.heappush(heap, each)
             return heap[0][2]
 
         for variable in order:
             if holders[variable]:
                 join_all(list(holders[variable]))
         return join_all([place for place in range(1, len(self.tensors)) if place not in self._above])
+
+    def _chain(self, tensor: int) -> list[int]:
+        """From a tensor up to the root."""
+        chain = [tensor]
+        while chain[-1] in self._above:
+            chain.append(self._above[chain[-1]][0])
+        return chain
+
+    def _answer(self, query: int, chain: list[int], sharers: Counter[int]) -> int:
+        """Carry the query up its chain to where meeting the product of all else is cheapest.
+
+        On the way up tensors have few lanes but one more variable; on the way down, other queries share them.
+        """
+        everyone, climbed, costs = len(self.lanes), 0.0, []
+        for tensor in chain:
+            own = self.tensors[tensor]
+            costs.append(climbed + self._entries(own.scope | query) * (ENTRY_WORK + everyone))
+            if tensor in self._above:
+                partner = self.tensors[self._above[tensor][1]]
+                both, lanes = own.scope | partner.scope, len(own.lanes) + len(partner.lanes)
+                climbed += self._entries(both | query) * (ENTRY_WORK + lanes) + STEP_WORK
+                if tensor not in self._from_outside:
+                    # Meeting any higher saves this step down.
+                    descent = self._entries(both) * (ENTRY_WORK + everyone - len(own.lanes)) + STEP_WORK
+                    climbed -= descent / sharers[tensor]
+        meeting, carried = costs.index(min(costs)), chain[0]
+        for tensor in chain[:meeting]:
+            product, partner_place = self._above[tensor]
+            carried = self._multiply(carried, partner_place, self.tensors[product].scope | query)
+        return self._multiply(carried, self._outside(chain[meeting]), query)
 
     def _outside(self, tensor: int) -> int:
         """The product of all that is not behind a tensor, over that tensor's variables."""

@@ -6,7 +6,7 @@ by pattern of missing findings, by left-out finding, by query, and last by the s
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from math import inf
 from typing import NamedTuple
@@ -102,8 +102,9 @@ def _chosen(
     """Only ancestors matter, and only findings that the others do not screen off need a lane."""
     tables = structure.ancestors(queries | ever)
     lanes = 0 if explained is None else structure.spread(1 << explained, tables, always) & ever
-    question = Question(queries, tables, always & ~lanes, ever & ~always | lanes, lanes)
-    return _cheapest(structure, question, always, cases)
+    question = Question(queries & ~always, tables, always & ~lanes, ever & ~always | lanes, lanes)
+    # A query that these cases observe is not computed, but keeps its place in the answer.
+    return replace(_cheapest(structure, question, always, cases), question=question._replace(queries=queries))
 
 
 def _cheapest(structure: Structure, question: Question, always: int, cases: int) -> Choice:

@@ -163,7 +163,8 @@ def deeper_levels(study: Study, most: int) -> list[str]:
     lines, found = [], intermediates(study)
     for query, variable, state in found[:most]:
         prior, posterior = study.prior(variable)[state], study.posterior(variable)[0, state]
-        line = f"It works through {event(study, variable, state)}, now at {chance(posterior)}: {change(prior, posterior)}."
+        now = f"now at {chance(posterior)}: {change(prior, posterior)}"
+        line = f"It works through {event(study, variable, state)}, {now}."
         role = study.explanation.deeper_role[0, query]
         for words, kinds in GROUPS.items():
             if columns := [column for column in strongest_first(study) if role[column] in kinds]:
