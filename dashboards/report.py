@@ -70,8 +70,10 @@ def render(spec: Spec, *, rows: bool = False, job: Job | None = None) -> str:
         },
         "Versions": ", ".join(f"{name} {version(name)}" for name in LIBRARIES),
     }
-    template = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(asset("report.html"))
-    return template.render(
+    templates = jinja2.Environment(autoescape=True, trim_blocks=True)
+    # Bokeh defines a model where it first occurs, so keys must keep their order.
+    templates.policies["json.dumps_kwargs"] = {}
+    return templates.from_string(asset("report.html")).render(
         title=spec.title or analysis.title,
         style=Markup(STYLE.replace(":host", "body")),
         border=theme.BORDER,

@@ -220,7 +220,8 @@ class Graph:
     def _draw_edges(self) -> None:
         self._pairs = {(edge.source, edge.target) for edge in self.edges}
         edges = self.edges[::-1]  # the most important on top
-        thinning = 1.0 if len(edges) <= 100 else 0.6
+        # Many edges are drawn thin and pale, or they would bury the nodes and their labels.
+        thinning = float(np.clip(np.sqrt(60 / max(len(edges), 1)), 0.35, 1))
         lines, outlines, marked, fills = [], [], [], []
         for edge in edges:
             line = self._curve(edge)
@@ -239,7 +240,8 @@ class Graph:
             lines.append(line)
 
         def looks(some: Sequence[Edge]) -> dict[str, list]:
-            return {"colour": [e.colour for e in some], "alpha": [0.25 if e.faint else 0.95 for e in some]}
+            alphas = [(0.25 if e.faint else 0.95) * thinning for e in some]
+            return {"colour": [e.colour for e in some], "alpha": alphas}
 
         self._write(
             "edges",
@@ -319,7 +321,7 @@ class Graph:
             "label",
             source=layers["nodes"],
             text_alpha="alpha",
-            background_fill_alpha=0.7,
+            background_fill_alpha=0.85,
             **font,
         )
         band_labels = plot.text(

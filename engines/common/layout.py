@@ -43,7 +43,9 @@ def lay_out(
     groups = np.unique(group)
     room = int(height / box_height)
     most_rows = {g: max(round(room * np.mean(group == g)), 2) for g in groups}
-    longest = _longest_paths([link for link in links if group[link[0]] == group[link[1]]], group, most_rows)
+    # Where rows are nearly full, long chains would leave their nodes no choice of row.
+    chain = {g: rows if growth == 1 else max(2 * rows // 3, 2) for g, rows in most_rows.items()}
+    longest = _longest_paths([link for link in links if group[link[0]] == group[link[1]]], group, chain)
 
     distance = shortest_path(adjacent, unweighted=True)
     distance[np.isinf(distance)] = distance[np.isfinite(distance)].max() + 1
@@ -61,8 +63,9 @@ def lay_out(
     unit = max(1.6 * pitch, widths.mean())
     x = _majorize(x, row * pitch / unit, distance) * unit
     used = min(width, max(2.2 * np.bincount(row, widths).max(), 1.5 * np.ptp(x) + widths.max()))
-    spread = 0.5 * (x - x.min()) / max(np.ptp(x), 1e-9) + 0.5 * np.argsort(np.argsort(x)) / max(count - 1, 1)
-    x = spread * (used - widths)
+    # Nodes with no edge are spread by themselves, or they would push the rest to one side.
+    for members in (group == g for g in groups) if tiers is None else [slice(None)]:
+        x[members] = _spread(x[members]) * (used - widths[members])
     for each in np.unique(row):
         members = np.flatnonzero(row == each)
         members = members[np.argsort(x[members], kind="stable")]
@@ -71,6 +74,13 @@ def lay_out(
         int(g): ((0.5 - a) * pitch, (0.5 - b) * pitch) for g, a, b in zip(groups, first_rows, first_rows[1:])
     }
     return Layout(x, -row * pitch, bands if tiers is not None else {})
+
+
+def _spread(x: np.ndarray) -> np.ndarray:
+    """From 0 to 1, half by position and half by rank."""
+    if np.ptp(x) < 1e-9:
+        return (np.arange(len(x)) + 0.5) / len(x)
+    return 0.5 * (x - x.min()) / np.ptp(x) + 0.5 * np.argsort(np.argsort(x)) / (len(x) - 1)
 
 
 def _longest_paths(links: Sequence[Link], group: np.ndarray, most_rows: dict[int, int]) -> np.ndarray:
@@ -115,14 +125,15 @@ def _assign_rows(
     if above.max() or needed > 1:
         rows = max(rows, min(most, int(np.ceil(needed * 2.2))))
     wanted = (level - level.min()) / max(np.ptp(level), 1e-9) * (rows - 1)
-    row, filled = np.full(len(level), -1), np.zeros(rows)
+    row, filled, options = np.full(len(level), -1), np.zeros(rows), np.arange(rows)
     for node in np.lexsort((level, above)):
         placed = (longest[:, node] > 0) & (row >= 0)
         first = int((row[placed] + longest[placed, node]).max(initial=0))
-        options = np.arange(first, max(rows - below[node], first + 1))
-        overflow = np.maximum(filled[options] + widths[node] - width, 0)
-        cost = np.abs(options - wanted[node]) + 2 * (filled[options] / width) ** 2 + overflow
-        row[node] = options[cost.argmin()]
+        # An overfull row would shrink the whole drawing, which is worse than an arrow that points up.
+        misplaced = np.maximum(first - options, 0) + np.maximum(options + 1 - rows + below[node], 0)
+        overflow = np.maximum(filled + widths[node] - width, 0)
+        cost = np.abs(options - wanted[node]) + 2 * (filled / width) ** 2 + 10 * misplaced + 100 * overflow
+        row[node] = cost.argmin()
         filled[row[node]] += widths[node]
     return row
 

@@ -5,6 +5,7 @@ import io
 import zipfile
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -73,10 +74,11 @@ def _sheet(path: Path, options: Mapping[str, Any], notes: list[str]) -> pd.DataF
     with suppress(zipfile.BadZipFile):
         _check_size(path, 0, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()))
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheet = partial(book.get_sheet_by_name, load_merged_cells=False)
         names, wanted = book.sheet_names, options.get("sheet")
         if wanted is None:
-            heights = {name: book.get_sheet_by_name(name).height for name in names}
+            heights = {name: sheet(name).height for name in names}
             wanted = max(names, key=lambda name: heights[name])
             if sum(height > 0 for height in heights.values()) > 1:
                 notes.append(f"Read {wanted!r}, the longest sheet of {path.name}; `sheet` picks another.")
@@ -84,7 +86,7 @@ def _sheet(path: Path, options: Mapping[str, Any], notes: list[str]) -> pd.DataF
             wanted = names[wanted]
         if wanted not in names:
             raise unknown("sheet", wanted, names, path.name)
-        rows = book.get_sheet_by_name(wanted).to_python(skip_empty_area=False)
+        rows = sheet(wanted).to_python(skip_empty_area=False)
     except CalamineError as error:
         raise WhyboardError(f"Cannot read {path.name} as a spreadsheet: {error}") from None
     return pd.DataFrame(rows, dtype=object).apply(as_text)

@@ -78,7 +78,7 @@ def data(page, name, unlike=None):
     """The columns of a named data source, once it has any rows, and columns unlike those given."""
     script = """([name, unlike]) => {
         const models = [...(window.Bokeh?.documents ?? [])].flatMap(document => [...document.all_models])
-        const source = models.find(m => m.name == name && m.get_length?.())
+        const source = models.find(m => !m.properties.name.is_unset && m.name == name && m.get_length?.())
         const plain = value => typeof value == "object" && value?.length != null ? Array.from(value, plain) : value
         const columns = source && Object.fromEntries(source.columns().map(key => [key, plain(source.get(key))]))
         const stale = ([key, old]) => JSON.stringify(columns[key]) == JSON.stringify(old)
