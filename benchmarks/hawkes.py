@@ -136,7 +136,7 @@ def in_browser(seed: int) -> Iterator[Row]:
     ):
         driver.data(page, "graph_nodes")
         driver.open_tab(page, "Verify")
-        driver.data(page, "sequences")
+        driver.sees(page, "1 to 15 of")
 
         def median(gesture: Callable[[int], Any], sources: list[str]) -> float:
             times = []
@@ -146,8 +146,10 @@ def in_browser(seed: int) -> Iterator[Row]:
             return statistics.median(times)
 
         def pick_link(turn: int) -> None:
-            page.locator(".MuiFormControl-root:visible", has_text="Link").get_by_role("combobox").click()
-            page.locator(".MuiMenuItem-root:visible", has_text="→").nth(turn).click()
+            page.locator(".MuiFormControl-root:visible", has_text="Effect to explain").get_by_role(
+                "combobox"
+            ).click()
+            page.locator(".MuiMenuItem-root:visible").get_by_text(str(turn), exact=True).click()
 
         def tap_band(_: int) -> None:
             page.mouse.click(*driver.on_screen(page, "flow", 0.5, 80))

@@ -28,7 +28,7 @@ class EdgeView(View):
 
     def build(self) -> list[Any]:
         self.ends = [Picker(label, lambda _: self._pick()) for label in ("Cause", "Effect")]
-        self.plot = plots.render(hv.Area(([0, 1], [0, 0])), 150)
+        self.plot = plots.render(hv.Area(([0, 1], [0, 0])), 170)
         self.area = self.plot.renderers[0]
         self.area.glyph.update(fill_color=theme.BLUE, fill_alpha=0.3, line_color=None)
         self.line = self.plot.line(

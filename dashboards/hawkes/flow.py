@@ -77,7 +77,7 @@ class FlowPlot:
             f"{span(lead, log.clock).replace('time ', '')} before" if lead > 0 else "" for lead in flow.lead
         ]
         headers = [*map(_header, names, ["cause", *leads, "effect"]), "By chance\n(shifted)"]
-        labels = [(x, HEADER, header, "center", "11px") for x, header in enumerate(headers)]
+        labels: list[tuple] = [(x, HEADER, header, "center", "11px") for x, header in enumerate(headers)]
         boxes, top = [], float(HEADER)
         for band, name in NAMES.items():
             top += CAPTION

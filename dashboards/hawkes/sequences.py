@@ -1,4 +1,7 @@
-"""The cohort's sequences as small timelines."""
+"""The cohort's sequences as small timelines.
+
+Row names and time ticks are drawn as glyphs: changing an axis costs Bokeh more than a whole brush may take.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,6 +14,7 @@ from whyboard.dashboards.common.text import Text, legend, shortened, swatch
 from whyboard.dashboards.common.view import View
 from whyboard.dashboards.common.widgets import button, row
 from whyboard.engines.hawkes.events import DAY
+from whyboard.specs.hawkes.log import Log
 from whyboard.specs.wording import count, span, time_unit
 
 PER_PAGE = 15
@@ -27,6 +31,30 @@ CLOCK_TICKS = {
 CLOCK_TICKS |= {30 * DAY: "30 days", 365 * DAY: "1 year", 3_652 * DAY: "10 years"}
 
 
+def time_scale(times: np.ndarray, longest: float, clock: bool) -> tuple[Callable, dict[float, str], str]:
+    """From time to 0..1, its ticks and its unit. Logarithmic where most events would crowd at the start."""
+    early, middle = np.quantile(times[times > 0], [0.1, 0.5]) if times.any() else (longest, longest)
+    if middle >= longest / 20:
+        size, unit = time_unit(longest) if clock else (1.0, "time units")
+        end = longest / size
+        step = next(n for n in 10 ** np.floor(np.log10(end / 5)) * np.array([1, 2, 5, 10]) if n >= end / 5)
+        return (
+            lambda time: time / longest,
+            {n / end: f"{n:g}" for n in np.arange(0, end * 1.0001, step)},
+            unit,
+        )
+
+    def position(time: Any) -> Any:
+        return np.log1p(time / early) / np.log1p(longest / early)
+
+    powers = {10.0**n: f"{10.0**n:g}" for n in range(int(np.log10(early)) - 1, int(np.log10(longest)) + 1)}
+    ticks = {0.0: "0"}
+    for time, text in (CLOCK_TICKS if clock else powers).items():
+        if max(ticks) + 1 / 7 < position(time) <= 1:
+            ticks[position(time)] = text
+    return position, ticks, "log scale"
+
+
 class SequencesView(View):
     title = "Sequences"
     help = "A row a sequence, a tick an event. Drag across rows to select."
@@ -37,41 +65,32 @@ class SequencesView(View):
 
     def build(self) -> list[Any]:
         self.first = 0
-        self.plot = plots.figure(22 * PER_PAGE + 50, y_range=(PER_PAGE - 0.5, -0.5))
-        self.plot.ygrid.visible = False
-        self.spans = models.ColumnDataSource({"y": [], "end": []})
+        extent: dict[str, Any] = {"x_range": (-0.25, 1.08), "y_range": (PER_PAGE + 1.3, -0.6)}
+        self.plot = plot = plots.figure(380, **extent, x_axis_type=None, y_axis_type=None, min_border=0)
+        self.spans = models.ColumnDataSource({"y": [], "end": [], "tip": []})
+        self.labels = models.ColumnDataSource({"x": [], "y": [], "text": [], "align": [], "grid": []})
         self.marks = models.ColumnDataSource(
             {"x": [], "y": [], "colour": [], "size": [], "tip": []}, name="sequences"
         )
-        self.plot.hbar(
-            y="y",
-            right="end",
-            height=0.7,
-            source=self.spans,
-            fill_color=theme.GREY,
-            fill_alpha=0.12,
-            line_color=None,
+        plot.segment("x", -0.5, "x", PER_PAGE - 0.5, source=self.labels, color=theme.GREY, alpha="grid")
+        bars = plot.hbar(
+            "y", 0.7, "end", source=self.spans, fill_color=theme.GREY, fill_alpha=0.12, line_color=None
         )
-        ticks = self.plot.scatter(
-            "x",
-            "y",
-            source=self.marks,
-            marker="dash",
-            angle=np.pi / 2,
-            size="size",
-            color="colour",
-            line_width=2,
-        )
-        plots.hover(self.plot, ticks)
-        plots.on_brush(self.plot, self._brushed, "height")
+        dashes = {"marker": "dash", "angle": np.pi / 2, "line_width": 2}
+        ticks = plot.scatter("x", "y", source=self.marks, size="size", color="colour", **dashes)
+        font = {"text_font": {"value": theme.FONT}, "text_font_size": "11.5px", "text_baseline": "middle"}
+        self.text = plot.text("x", "y", "text", source=self.labels, text_align="align", **font).glyph
+        plots.hover(plot, ticks)
+        plots.hover(plot, bars, attachment="above")
+        plots.on_brush(plot, self._brushed, "height")
         self.status, self.legend = Text(look="muted"), Text()
         self.pagers = [button("Previous", lambda: self._turn(-1)), button("Next", lambda: self._turn(1))]
         page = button("Select these", lambda: self._select(self.shown))
-        self.with_selection = row(
-            button("Make these the cohort", self._make_cohort, primary=True),
+        self.uses = [
+            button("Make these the cohort", self._make_cohort),
             button("Show all", lambda: self._select(self.shown[:0])),
-        )
-        return [self.status, plots.pane(self.plot), self.legend, row(*self.pagers, page), self.with_selection]
+        ]
+        return [self.status, plots.pane(plot), self.legend, row(*self.pagers, page), row(*self.uses)]
 
     def follow(self) -> None:
         self.first = 0
@@ -79,71 +98,57 @@ class SequencesView(View):
 
     def draw(self) -> None:
         cohort, picked = self.results.get("cohort"), self.selection.sequences
-        events = cohort.events
         listed = (
-            np.arange(events.sequences) if picked is None else np.flatnonzero(cohort.sequences.isin(picked))
+            np.arange(len(cohort.sequences))
+            if picked is None
+            else np.sort(cohort.sequences.get_indexer(picked))
         )
         self.first = self.first if self.first < len(listed) else 0
-        self.shown = shown = listed[self.first : self.first + PER_PAGE]
-        parts = [np.arange(events.offsets[s], events.offsets[s + 1]) for s in shown]
-        rows = np.concatenate([np.empty(0, int), *(part[:MOST_MARKS] for part in parts)])
-        position = self._draw_time_axis(events.time[rows], events.length[shown].max(initial=0), cohort.clock)
+        self.shown = listed[self.first : self.first + PER_PAGE]
         cause, effect = self.selection.focus(self.results)
         colours = {effect: theme.RED, cause: theme.BLUE}
+        self._draw_timelines(cohort, colours)
+        which = count(len(listed), "sequence" if picked is None else "selected sequence")
+        cut = np.diff(cohort.events.offsets)[self.shown].max() > MOST_MARKS
+        remark = f", each up to its first {MOST_MARKS} events" if cut else ""
+        self.status.say(f"{self.first + 1:,} to {self.first + len(self.shown):,} of {which}{remark}")
+        self.pagers[0].disabled = self.first == 0
+        self.pagers[1].disabled = self.first + PER_PAGE >= len(listed)
+        for each in self.uses:
+            each.disabled = picked is None
+        swatches = (swatch(colours[name], name) for name in dict.fromkeys([cause, effect]))
+        self.legend.say(legend(*swatches, swatch(theme.GREY, "other events")))
+
+    def _draw_timelines(self, cohort: Log, colours: dict[str, str]) -> None:
+        events, shown, clock = cohort.events, self.shown, cohort.clock
+        rows = np.concatenate([np.arange(*events.offsets[s : s + 2])[:MOST_MARKS] for s in shown])
+        # The two types in focus go on top.
         rows = rows[np.argsort([cohort.types[t] in colours for t in events.type[rows]], kind="stable")]
-        names, times = [cohort.types[t] for t in events.type[rows]], events.time[rows]
-        self.spans.data = {"y": np.arange(len(shown)), "end": position(events.length[shown])}
+        names, times, lengths = (
+            [cohort.types[t] for t in events.type[rows]],
+            events.time[rows],
+            events.length[shown],
+        )
+        position, ticks, unit = time_scale(times, lengths.max() or 1.0, clock)
+        identifiers = cohort.sequences[shown]
+        labels: list[tuple] = [
+            (-0.02, y, shortened(name, 11), "right", 0) for y, name in enumerate(identifiers)
+        ]
+        labels += [(x, PER_PAGE - 0.1, text, "center", 0.25) for x, text in ticks.items()]
+        labels.append((0.5, PER_PAGE + 0.8, f"Time since the start of the sequence ({unit})", "center", 0))
+        self.labels.data = dict(zip(self.labels.data, map(list, zip(*labels))))
+        self.text.text_color = theme.ink(self.dark)
+        watched = [f"{name}, watched for {span(length, clock)}" for name, length in zip(identifiers, lengths)]
+        self.spans.data = {"y": list(range(len(shown))), "end": position(lengths).tolist(), "tip": watched}
         self.marks.data = {
             "x": position(times),
             "y": np.searchsorted(shown, events.sequence[rows]),
             "colour": [colours.get(name, theme.GREY) for name in names],
             "size": [15 if name in colours else 8 for name in names],
             "tip": [
-                f"{name}\n{span(time, cohort.clock)} after the start" for name, time in zip(names, times)
+                f"{name}\n{span(time, clock)} after the start" for name, time in zip(names, times.tolist())
             ],
         }
-        labels = {
-            place: models.PlainText(text=shortened(cohort.sequences[s], 18)) for place, s in enumerate(shown)
-        }
-        self.plot.yaxis.update(ticker=list(labels), major_label_overrides=labels)
-        which = count(len(listed), "sequence" if picked is None else "selected sequence")
-        cut = f", each up to its first {MOST_MARKS} events" * any(len(part) > MOST_MARKS for part in parts)
-        self.status.say(f"{self.first + bool(len(shown)):,} to {self.first + len(shown):,} of {which}{cut}")
-        self.pagers[0].disabled, self.pagers[1].disabled = (
-            self.first == 0,
-            self.first + PER_PAGE >= len(listed),
-        )
-        self.with_selection.visible = picked is not None
-        self.legend.say(
-            legend(
-                *(swatch(colours[n], n) for n in dict.fromkeys([cause, effect])),
-                swatch(theme.GREY, "other events"),
-            )
-        )
-
-    def _draw_time_axis(self, times: np.ndarray, longest: float, clock: bool) -> Callable[[Any], Any]:
-        """Return the scale, which is logarithmic where a linear one would squeeze most events into its start."""
-        label = "Time since the start of the sequence"
-        early, middle = np.quantile(times[times > 0], [0.1, 0.5]) if times.any() else (longest, longest)
-        if middle >= longest / 20:
-            size, unit = time_unit(longest) if clock else (1.0, "time units")
-            self.plot.xaxis.update(ticker=models.BasicTicker(), major_label_overrides={})
-            plots.label_axes(self.plot, f"{label} ({unit})")
-            return lambda time: time / size
-
-        def position(time: Any) -> Any:
-            return np.log1p(time / early)
-
-        powers = {
-            10.0**n: f"{10.0**n:g}" for n in range(int(np.log10(early)) - 1, int(np.log10(longest)) + 1)
-        }
-        ticks = {0.0: "0"}
-        for time, text in (CLOCK_TICKS if clock else powers).items():
-            if position(time) > max(ticks) + position(longest) / 7:
-                ticks[round(float(position(time)), 3)] = text
-        self.plot.xaxis.update(ticker=list(ticks), major_label_overrides=ticks)
-        plots.label_axes(self.plot, f"{label} (log scale)")
-        return position
 
     def _turn(self, by: int) -> None:
         self.first = max(self.first + by * PER_PAGE, 0)

@@ -8,10 +8,9 @@ import numpy as np
 from whyboard.dashboards.common.text import Text
 from whyboard.dashboards.common.view import View
 from whyboard.dashboards.common.widgets import Picker, button, row
-from whyboard.dashboards.hawkes.causes import MOST_EDGES, NEAR_MISS_SCORE
+from whyboard.dashboards.hawkes.causes import NEAR_MISS_SCORE
 from whyboard.dashboards.hawkes.feedback import FeedbackButtons
 from whyboard.dashboards.hawkes.flow import LEGEND, NAMES, FlowPlot
-from whyboard.specs.hawkes.model import Pair
 
 MOST_OTHERS = 4
 
@@ -24,13 +23,14 @@ class VerifyView(View):
     narrowest = 600
 
     def build(self) -> list[Any]:
-        self.picker = Picker("Link", self.selection.inspect)
+        self.effect = Picker("Effect to explain", self._pick_effect)
+        self.cause = Picker("Likely cause", lambda name: self.selection.inspect((name, self._pair[1])))
         self.flow = FlowPlot("flow", 300, self._select)
         self.sentence, self.buttons = Text(), FeedbackButtons(self)
         bands = [button(name, partial(self._select, band), variant="text") for band, name in NAMES.items()]
         choose = Text("Select:", "muted", sizing_mode=None, align="center")
         return [
-            self.picker.widget,
+            row(self.cause.widget, self.effect.widget),
             self.sentence,
             self.flow.layout,
             Text(LEGEND),
@@ -39,13 +39,13 @@ class VerifyView(View):
         ]
 
     def draw(self) -> None:
-        cohort, design, edges = self.results.get("cohort"), self.results.get("design"), self.results.edges
+        cohort, design = self.results.get("cohort"), self.results.get("design")
         self._pair = pair = self.selection.focus(self.results)
-        offered = [*zip(edges.cause[:MOST_EDGES], edges.effect[:MOST_EDGES]), pair]
-        self.picker.offer({" → ".join(each): each for each in offered}, pair)
-        self.sentence.say(
-            self.flow.show(cohort, pair, self._others(pair), design.window, design.step, self.dark)
-        )
+        causes = self._likely_causes(pair[1])
+        self.cause.offer([*causes, pair[0]], pair[0])
+        self.effect.offer(cohort.types, pair[1])
+        others = [name for name in causes if name not in pair][:MOST_OTHERS]
+        self.sentence.say(self.flow.show(cohort, pair, others, design.window, design.step, self.dark))
         self._mark()
 
     def follow(self) -> None:
@@ -55,19 +55,24 @@ class VerifyView(View):
         self.flow.highlight(self.selection.band)
         self.buttons.show(self._pair)
 
-    def _others(self, pair: Pair) -> list[str]:
-        """The effect's best supported other causes, near misses included."""
+    def _likely_causes(self, effect: str) -> list[str]:
+        """Those in the model and the near misses, best supported first."""
         types = self.results.get("cohort").types
-        evidence = self.results.get("fits")[types.index(pair[1])].evidence
-        ranked = (
-            types[code] for code in np.argsort(-evidence, kind="stable") if evidence[code] > NEAR_MISS_SCORE
-        )
-        return [name for name in ranked if name not in pair][:MOST_OTHERS]
+        fit = self.results.get("fits")[types.index(effect)]
+        ranked = np.argsort(-fit.evidence, kind="stable")
+        return [
+            types[c]
+            for c in ranked[(fit.evidence[ranked] > NEAR_MISS_SCORE) | np.isin(ranked, fit.model.causes)]
+        ]
+
+    def _pick_effect(self, effect: str) -> None:
+        self.selection.inspect((next(iter(self._likely_causes(effect)), self._pair[0]), effect))
 
     def _select(self, band: int) -> None:
-        """Selecting the same band again lets it go."""
-        if band == self.selection.band:
+        """Selecting the same band again, or an empty one, lets the selection go."""
+        members = self.flow.flow.band == band
+        if band == self.selection.band or not members.any():
             self.selection.param.update(band=None, sequences=None)
         else:
-            sequences = self.results.get("cohort").sequences[self.flow.flow.band == band]
+            sequences = self.results.get("cohort").sequences[members]
             self.selection.param.update(edge=self._pair, band=band, sequences=sequences)

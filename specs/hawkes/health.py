@@ -1,5 +1,6 @@
 """Whether the model fits: its likelihood on seen and unseen sequences, and the time-rescaling check."""
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,7 @@ def held_out(split: Split | None, training_fits: list[EffectFit], each: Any) -> 
 
 @pipeline.stage(itemwise=("fits",))
 def sequence_likelihoods(design: Design, fits: list[EffectFit], each: Any) -> np.ndarray:
-    return sum(each(log_likelihood_by_sequence, fits, design, label="Scoring each sequence"))
+    return reduce(np.add, each(log_likelihood_by_sequence, fits, design, label="Scoring each sequence"))
 
 
 @pipeline.stage

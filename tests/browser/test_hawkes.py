@@ -109,7 +109,7 @@ def test_names_show_literally_and_a_brush_becomes_the_cohort(browser, tmp_path):
         open_tab(page, "Verify")
         sees(page, "follows <b>y</b> within")
         sees(page, "1 to 15 of 40 sequences")
-        driver.drag(page, "sequences", (20, 1.8), (30, 11.2))
+        driver.drag(page, "sequences", (0.2, 1.8), (0.3, 11.2))
         sees(page, "of 10 selected sequences")
         press(page, "Make these the cohort")
         sees(page, "event types in 10 sequences")
