@@ -50,7 +50,7 @@ class ClustersView(View):
             plot.scatter, "x y size", marker="square", fill_color="white", fill_alpha=0.75, line_color=None
         )
         self.strokes = marks.Layer(
-            plot.ray, "x y angle", length=GLYPH * 0.6, length_units="screen", line_width=2, line_color="black"
+            plot.ray, "x y angle", length=GLYPH * 0.5, length_units="screen", line_width=2, line_color="black"
         )
         self.headings, self.chips = marks.labels(plot), marks.labels(plot, x_offset=13)
         self.scale = marks.labels(plot, "x y text text_align", text_font_size="11px")

@@ -1,7 +1,7 @@
 """The top features: a box plot for each step, over all cases or the brushed ones."""
 
+import time
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,8 @@ from whyboard.specs.wording import count, digits, percent
 ROWS, ROW_HEIGHT, FAINT_LINES = 10, 43, 12
 TALL = 0.8  # of a row is its axis
 LARGEST_ZOOM = 12
+# Seconds. The box plots take longer to draw than a brush's highlight, and would hold it up.
+HIGHLIGHT_FIRST = 0.1
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ class ImportanceView(View):
         self._highlighted = picked.features
         if picked.cases is not self._brushed or (highlighted and not in_sight):
             self._brushed = picked.cases
-            self._request(highlighted)
+            self._request(highlighted, HIGHLIGHT_FIRST)
         else:
             self._show_selection()
 
@@ -109,8 +111,14 @@ class ImportanceView(View):
         self._job.cancel()
         return self.results.get("gradients").kept, self.selection.cases, self.page.value, wanted
 
-    def _request(self, wanted: list[int]) -> None:
-        self.background(partial(box_plots, *self._question(wanted)), self.show)
+    def _request(self, wanted: list[int], delay: float = 0) -> None:
+        question = self._question(wanted)
+
+        def work(job: Job) -> Boxes:
+            time.sleep(delay * self.board.runner.live)
+            return box_plots(*question, job)
+
+        self.background(work, self.show)
 
     def show(self, boxes: Boxes) -> None:
         self.shown = boxes

@@ -96,7 +96,7 @@ class IndividualView(View):
             case: np.array([np.abs(values[:, each]).mean(axis=1) for each in self.members])
             for case, (values, _) in explained.items()
         }
-        band = max(each.max() for each in sizes.values()) / BANDS or 1
+        band = float(np.quantile(list(sizes.values()), 0.99)) / BANDS or 1
         self.listed: list[list[str]] = []
         for column, (case, (values, integrated)) in enumerate(explained.items()):
             edges = column + np.linspace(0, WIDE, steps + 1)
@@ -196,7 +196,7 @@ class IndividualView(View):
                 *marks.type_legend(series, range(len(series.features))),
                 f"Lines: each cluster's {TRENDS} most used features, from their lowest (0) to their highest (1)",
                 "Bars: the cluster's mean importance",
-                *(swatch(shade, f"up to {digits(band * (n + 1))}") for n, shade in enumerate(self._shades())),
+                *(swatch(shade, f"from {digits(band * n)}") for n, shade in enumerate(self._shades())),
                 f"Runs: steps at which a feature is among the top {self.depth[0]}, deeper where it matters more",
             )
         )

@@ -21,6 +21,10 @@ TYPE_COLOURS = (
 CASE_COLOURS = ("#d6336c", "#845ef7", "#12a4a4")
 
 
+# On the overlay, so that a brush does not repaint the marks below it.
+BRUSHED: dict[str, Any] = {"fill_color": theme.SELECTED, "line_color": None, "level": "overlay"}
+
+
 def type_colours(series: Series) -> dict[str, str]:
     """By what is measured. Beyond the palette, the rarest types are grey."""
     counts = Counter(feature.column for feature in series.features)

@@ -43,9 +43,9 @@ class ProjectionView(View):
             "x y",
             "projection_brush",
             marker="square",
-            size=10,
-            line_color=None,
-            fill_color=theme.SELECTED,
+            size=8,
+            **marks.BRUSHED,
+            fill_alpha=0.55,
         )
         shade = linear_cmap("shade", theme.magnitude(False), 0, 1, nan_color=theme.GREY)
         self.dots = marks.Layer(

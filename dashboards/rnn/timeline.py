@@ -27,9 +27,7 @@ class TimelineView(View):
         self.truth = plot.renderers[0]
         self.truth.glyph.update(line_color=theme.GREY, line_width=3.5, line_alpha=0.6)
         self._plain_axis = plot.xaxis[0].ticker, plot.xaxis[0].formatter
-        self.strips = marks.Layer(
-            plot.vstrip, "x0 x1 fill_alpha", "timeline_brush", fill_color=theme.SELECTED, line_color=None
-        )
+        self.strips = marks.Layer(plot.vstrip, "x0 x1 fill_alpha", "timeline_brush", **marks.BRUSHED)
         self.forecast = marks.Layer(plot.line, "x y tip", "timeline", line_color=theme.BLUE, line_width=1.2)
         self.test_start = marks.Layer(
             plot.vspan, "x", line_color=theme.GREY, line_dash="dashed", line_width=1.5
@@ -112,7 +110,7 @@ class TimelineView(View):
         chosen = np.isin(self.inside, [] if picked.cases is None else picked.cases)
         share = np.bincount(self.spans, chosen) / np.maximum(self.sizes, 1)
         left = self.origin + np.flatnonzero(share) * self.width
-        self.strips.show(left, left + self.width, 0.1 + 0.4 * share[share > 0])
+        self.strips.show(left, left + self.width, 0.08 + 0.3 * share[share > 0])
         self.opened.show(self.times[list(picked.opened)], marks.CASE_COLOURS[: len(picked.opened)])
 
     def _brushed(self, box: dict) -> None:

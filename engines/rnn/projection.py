@@ -8,7 +8,7 @@ from whyboard.engines.common.job import Job
 
 COMPONENTS = 30
 # Few exact neighbours keep more of them together than the usual 90 approximate ones, for far less work.
-NEIGHBOURS, PERPLEXITY = 20, 12
+NEIGHBOURS, PERPLEXITY = 20, 18
 EARLY_ITERATIONS, ITERATIONS = 50, 250
 # Below this many cases, a tree is quicker than interpolating on a grid.
 GRID_FROM = 2_500

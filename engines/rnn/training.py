@@ -7,9 +7,11 @@ nearly 1, and the network learns the change; for one without memory it is nearly
 import copy
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
+from torch.optim.adamw import adamw
 
 from whyboard.engines.common.errors import WhyboardError
 from whyboard.engines.common.job import Job
@@ -19,10 +21,13 @@ from whyboard.engines.rnn.windows import Windows, evenly
 
 TRAINING, VALIDATION = 0.7, 0.1
 FEWEST_WINDOWS = 50
-BATCH, STEPS_PER_ROUND, MOST_ROUNDS, PATIENCE = 128, (10, 40), 50, 4
-LEARNING_RATE, WEIGHT_DECAY = 8e-3, 0.05
+BATCH, STEPS_PER_ROUND, PATIENCE = 128, 40, 4
+# The error often stays flat at first, until the network finds a long lag.
+FEWEST_ROUNDS, MOST_ROUNDS = 8, 50
+ADAMW: dict[str, Any] = {"lr": 8e-3, "weight_decay": 0.05, "beta1": 0.9, "beta2": 0.999, "eps": 1e-8}
+ADAMW |= {"amsgrad": False, "maximize": False, "fused": True}
 # A group lasso on each feature's input weights, so that few of hundreds of correlated series are used.
-SPARSITY = 0.02
+SPARSITY = 0.01
 # The weights that are kept are a running mean, which is steadier than any one step's.
 AVERAGING = 0.05
 # Training goes on while each few rounds gain this share of the validation error.
@@ -68,22 +73,27 @@ def train(
     """The best model, and the validation RMSE after each round. `own_feature` holds the target's past."""
     model = Forecaster(architecture)
     initialise(model, seed)
+    if architecture.cell != "rnn":
+        # The second gate keeps the state. With memories from short to long, far lags have a gradient at the start.
+        units = architecture.units
+        model.get_parameter("rnn.bias_hh_l0").data[units : 2 * units] += torch.linspace(-1, 3, units)
     _fit_skip(model, windows.take(split.training), truth[split.training], own_feature)
     average = copy.deepcopy(model).to(device).requires_grad_(False)
     model.to(device)
     judge = Network(average, device, torch.float32, (0, 1, 2), output=(0,))
     validation = split.validation[evenly(len(split.validation), MOST_VALIDATED)]
-    optimiser = torch.optim.AdamW(model.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True)
+    optimiser = _Optimiser(model)
     rng = np.random.default_rng(seed)
     errors: list[float] = []
     best, waited, mark = copy.deepcopy(average), 0, math.inf
-    while len(errors) < MOST_ROUNDS and waited < PATIENCE:
+    most = np.clip(len(split.training) // 10, FEWEST_ROUNDS, MOST_ROUNDS)
+    while len(errors) < (most if waited < PATIENCE else FEWEST_ROUNDS):
         so_far = f", validation error {min(errors):.3g}" if errors else ""
         job.progress(f"Training: round {len(errors) + 1}{so_far}", 1 - 0.85 ** len(errors))
-        for _ in range(np.clip(len(split.training) // 40, *STEPS_PER_ROUND)):
+        for _ in range(STEPS_PER_ROUND):
             job.check()
             cases = rng.choice(split.training, BATCH)
-            _step(model, optimiser, judge.tensor(windows.take(cases).array()), judge.tensor(truth[cases]))
+            optimiser.step(judge.tensor(windows.take(cases).array()), judge.tensor(truth[cases]))
             for mean, weights in zip(average.parameters(), model.parameters()):
                 mean.lerp_(weights.detach(), AVERAGING)
         error = math.sqrt(np.mean((judge.forecasts(windows.take(validation), job) - truth[validation]) ** 2))
@@ -105,13 +115,21 @@ def _fit_skip(model: Forecaster, windows: Windows, truth: np.ndarray, own_featur
     model.scale.fill_(float(np.std(truth - slope * last)) or 1e-6)
 
 
-@torch.enable_grad()
-def _step(
-    model: Forecaster, optimiser: torch.optim.Optimizer, inputs: torch.Tensor, truth: torch.Tensor
-) -> None:
-    error = ((model(inputs)[:, 0] - truth) / model.scale).square().mean()
-    penalty = model.get_parameter("rnn.weight_ih_l0").norm(dim=0).sum()
-    optimiser.zero_grad()
-    (error + SPARSITY * penalty).backward()
-    torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-    optimiser.step()
+class _Optimiser:
+    """AdamW as a function: making torch's class imports its compiler, which takes as long as a small training."""
+
+    def __init__(self, model: Forecaster) -> None:
+        self.model = model
+        self.weights: list[torch.Tensor] = list(model.parameters())
+        self.means, self.squares = ([torch.zeros_like(each) for each in self.weights] for _ in range(2))
+        self.counts = [each.new_zeros(()) for each in self.weights]
+
+    def step(self, inputs: torch.Tensor, truth: torch.Tensor) -> None:
+        with torch.enable_grad():
+            error = ((self.model(inputs)[:, 0] - truth) / self.model.scale).square().mean()
+            penalty = self.model.get_parameter("rnn.weight_ih_l0").norm(dim=0).sum()
+            gradients = list(torch.autograd.grad(error + SPARSITY * penalty, self.weights))
+        with torch.no_grad():
+            length = torch.stack([each.norm() for each in gradients]).norm().clamp(min=1)
+            clipped = [each / length for each in gradients]
+            adamw(self.weights, clipped, self.means, self.squares, [], self.counts, **ADAMW)

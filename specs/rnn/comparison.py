@@ -50,7 +50,7 @@ def headline(shares: pd.DataFrame) -> str:
 @comparison.stage
 def text(headline: str, both: pd.DataFrame) -> list[str]:
     scores = [
-        f"The {row.analysis}, a {row.model}, has an RMSE of {digits(row.rmse, 3)} on {count(row.scored, 'window')}."
+        f"The {row.analysis} ({row.model}) has an RMSE of {digits(row.rmse, 3)} on {count(row.scored, 'window')}."
         for row in both.itertuples()
         if row.scored
     ]

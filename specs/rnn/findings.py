@@ -122,7 +122,7 @@ def text(
             "of all importance."
         )
     lines.append(
-        f"The model is a {model_words}, run on {count(row.windows, 'window')} of "
+        f"The model ({model_words}) was run on {count(row.windows, 'window')} of "
         f"{count(prepared.windows.steps, 'step')} and {count(row.features, 'feature')}."
     )
     if row.scored:

@@ -30,9 +30,8 @@ def test_a_brush_gives_rows_and_box_plots_of_those_cases():
     assert board.selection.cases.tolist() == list(range(10, 20))
     pd.testing.assert_frame_equal(board.selected, frame()[14:24], check_index_type=False)
     top = importance.boxes.source.data["name"][0]
-    cases = pd.concat(board.spec.clone(case=case).results.case for case in range(10, 20)).query(
-        "feature == @top"
-    )
+    cases = pd.concat(board.spec.clone(case=case).results.case for case in range(10, 20))
+    cases = cases[cases.feature == top]
     expected = cases.groupby("lag").attribution.quantile([0, 0.25, 0.5, 0.75, 1]).unstack().to_numpy()[::-1].T
     np.testing.assert_allclose(importance.shown.quantiles[:, 0], expected, rtol=1e-4)
     board.spec.unit_clusters = 3
