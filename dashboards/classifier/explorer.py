@@ -27,9 +27,7 @@ MARK = '<span style="position: absolute; left: {}%; {}"></span>'
 
 class FirstLookView(MarkedView):
     title = "Look here first"
-    help = (
-        "A group's items get their label for the same reason: remove these features and it flips. Click one."
-    )
+    help = "Groups whose label flips when these features are removed. Click one."
     needs = (*NEEDS, "diagnosis", "by_explanation")
     follows = ("trail",)
     slow = True
@@ -99,7 +97,7 @@ class ExplorerView(MarkedView):
         field = FIELD | {"styles": {"flex": "1 1 280px"}}
         search = mui.AutocompleteInput(
             label="Filter",
-            placeholder="a feature, or items > 20; commas combine",
+            placeholder="a feature, items > 20 or score < 0.4; commas combine",
             restrict=False,
             case_sensitive=False,
             search_strategy="includes",
@@ -140,11 +138,11 @@ class ExplorerView(MarkedView):
         sorted_by = ["name", "items", "accuracy", "errors", "excess errors", "odds ratio", "odds ratio"]
         titles = [
             *HEADERS,
-            ("Odds", True, "The odds of a truly positive label, against all other items"),
+            ("Odds ratio", True, "The odds of a truly positive label, against all other items"),
             (_axis(), False, ""),
         ]
         headers = [header(*each, extra=act("sort", name)) for each, name in zip(titles, sorted_by)]
-        table = marks.table(["auto", "62px", "17%", "58px", "60px", "58px", "22%"], headers, rows)
+        table = marks.table(["auto", "62px", "17%", "58px", "60px", "76px", "22%"], headers, rows)
         meaning = (
             swatch(theme.BLUE, "odds ratio and 95% interval"),
             swatch(theme.RED, "cannot be told from 1"),
@@ -168,7 +166,7 @@ class ExplorerView(MarkedView):
 
     def _typed(self, text: str) -> None:
         try:
-            steps = parse_steps(text or "", self.features)
+            steps = parse_steps(text or "", self.features, self.selection.step("scores") or (0.0, 1.0))
         except WhyboardError as error:
             return self.error.say(str(error))
         self.error.say("")
@@ -206,7 +204,7 @@ def _axis() -> Markup:
     tick = '<span style="position: absolute; left: {}%; transform: translateX(-50%)">{}</span>'
     ticks = joined(markup(tick, _across(odds), f"{odds:g}") for odds in (0.01, 0.1, 1, 10, 100))
     return markup(
-        '<div style="position: relative; height: 18px; white-space: nowrap; font-size: 11.5px">{}</div>',
+        '<div style="position: relative; height: 18px; white-space: nowrap">{}</div>',
         ticks,
     )
 
@@ -225,6 +223,6 @@ def _odds(listing: Listing, place: int) -> tuple[Markup, Markup]:
             MARK, _across(odds), f"margin: 6px -4px; padding: 4px; border-radius: 4px; background: {colour}"
         ),
     ]
-    tip = f"Odds ratio {digits(odds)}, from {digits(low)} to {digits(high)}, among all items\n{verdict} (q = {digits(q)})"
+    tip = f"Among all items: {digits(odds)} ({digits(low)} to {digits(high)})\n{verdict} (q = {digits(q)})"
     drawing = markup('<div style="position: relative; height: 20px">{}</div>', joined(shapes))
     return cell(digits(odds), True, tip), cell(drawing, tip=tip)

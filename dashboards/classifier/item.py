@@ -14,6 +14,7 @@ from whyboard.engines.classifier.items import MOST_WAYS, STATUSES
 from whyboard.engines.common.errors import WhyboardError
 from whyboard.specs.classifier.findings import class_name
 from whyboard.specs.classifier.schema import WORD
+from whyboard.specs.settings import listed
 from whyboard.specs.sources.columns import cell_text
 
 MOST_CELLS, MOST_OFFERED, LONGEST_TEXT = 60, 500, 5_000
@@ -27,7 +28,7 @@ MEANINGS = (
 
 class ItemView(MarkedView):
     title = "One item"
-    help = "From the pattern that you clicked, errors first. Change a value to see the new score."
+    help = "Errors come first. Change a value to see the new score."
     needs = (*InspectorView.needs, "cases", "scorer", "data_table")
     follows = InspectorView.follows
     slow = True
@@ -48,8 +49,8 @@ class ItemView(MarkedView):
         return [row(self.feature.widget, self.value.widget), self.answer, self.card_text]
 
     def draw(self) -> None:
-        schema = self.results.get("cases").schema
-        names = [*([schema.text] if schema.text else []), *(column.name for column in schema.columns)]
+        cases = self.results.get("cases")
+        names = [*listed(cases.schema.text), *(column.name for column in cases.columns.values())]
         self.feature.offer(names[:MOST_OFFERED], self.feature.value)
         self.follow()
 
@@ -105,7 +106,7 @@ class ItemView(MarkedView):
             )
             text = markup('<p style="margin-top: 8px">{}</p>', joined(marked))
         # What is off its baseline comes first, then the columns that are no features, then the rest.
-        features = set(schema.names[: len(schema.columns)])
+        features = {column.name for column in self.results.get("cases").columns.values()}
         first = [schema.names[n] for n in [*removed, *present] if n < len(schema.columns)]
         order = dict.fromkeys(
             [*first, *(n for n in self.cells.index if n not in features), *self.cells.index]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from whyboard.dashboards.classifier.selection import ClassifierSelection, Step
+from whyboard.dashboards.classifier.selection import ClassifierSelection, Step, score_step
 from whyboard.engines.classifier.groups import EXPLAINED, excess_errors
 from whyboard.engines.classifier.outcomes import FN, FP, TN, TP, ratio
 from whyboard.engines.common.errors import WhyboardError, unknown
@@ -93,10 +93,11 @@ MEASURES: dict[str, Callable[[Listing], Any]] = {
         [" ".join(tags).casefold() for tags in each.groups.shown], return_inverse=True
     )[1],
 }
+FILTERABLE = ["score", *(name for name in MEASURES if name != "name")]
 ASCENDING_FIRST = ("odds ratio", "upper limit", "q value", "accuracy", "precision", "name")
 
 
-def parse_steps(typed: str, features: list[str]) -> list[Step]:
+def parse_steps(typed: str, features: list[str], scores: tuple[float, float]) -> list[Step]:
     """Terms with commas between them: a feature, part of one, or a comparison such as "items > 20"."""
     known = {name.casefold() for name in features}
     terms = (
@@ -112,14 +113,22 @@ def parse_steps(typed: str, features: list[str]) -> list[Step]:
             steps.append(Step("search", term, f"matches “{term}”"))
         elif not compared:
             raise unknown("feature like", term, features, "any group")
-        elif measure not in MEASURES or measure == "name":
-            raise unknown("measure", measure, [name for name in MEASURES if name != "name"])
+        elif measure not in FILTERABLE:
+            raise unknown("measure", measure, FILTERABLE)
         else:
             try:
                 number = float(compared[3]) / (100 if compared[4] else 1)
             except ValueError:
                 raise WhyboardError(f"{compared[3]!r} is not a number.") from None
-            steps.append(
-                Step("measure", (measure, compared[2], number), f"{measure} {compared[2]} {number:g}")
-            )
+            if measure == "score":
+                low, high = scores
+                scores = (
+                    low if "<" in compared[2] else number,
+                    high if ">" in compared[2] else number + 1e-9 * ("=" in compared[2]),
+                )
+                steps = [*(step for step in steps if step.kind != "scores"), score_step(*scores)]
+            else:
+                steps.append(
+                    Step("measure", (measure, compared[2], number), f"{measure} {compared[2]} {number:g}")
+                )
     return steps

@@ -85,7 +85,7 @@ class Clickable(JSComponent):
 
 class MarkedView(View):
     def exhibits(self) -> list[Any]:
-        return [part.exhibit() if isinstance(part, Clickable) else part for part in self.body]
+        return [part.exhibit() if isinstance(part, Clickable) else part for part in self.body[0]]
 
 
 def act(action: str, *arguments: Any) -> Markup:

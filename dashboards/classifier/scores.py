@@ -15,7 +15,7 @@ from whyboard.dashboards.classifier.marks import (
     MarkedView,
     outcome_legend,
 )
-from whyboard.dashboards.classifier.selection import NEEDS, Step
+from whyboard.dashboards.classifier.selection import NEEDS, score_step
 from whyboard.dashboards.classifier.trail import Trail
 from whyboard.dashboards.common import plots, theme
 from whyboard.dashboards.common.text import Text, markup
@@ -41,13 +41,13 @@ class ScoresView(MarkedView):
     narrowest = 440
 
     def build(self) -> list[Any]:
-        self.plot = plots.render(hv.Histogram((EDGES, np.zeros(BINS))), 190, y_label="Items")
+        self.plot = plots.render(hv.Histogram((EDGES, np.zeros(BINS))), 205, y_label="Items")
         self.plot.x_range.update(start=-0.005, end=1.005)
         self.whole = self.plot.renderers[0]
         self.whole.glyph.update(fill_color=theme.GREY, fill_alpha=0.25, line_color=None)
         self.bars = models.ColumnDataSource(name="classifier_scores")
         self.bars.data = {key: [] for key in ("left", "right", "bottom", "top", "colour", "hatch", "tip")}
-        hatching = {"hatch_pattern": "hatch", "hatch_color": HATCH, "hatch_scale": 5, "hatch_alpha": 0.75}
+        hatching = {"hatch_pattern": "hatch", "hatch_color": HATCH, "hatch_scale": 7, "hatch_alpha": 0.8}
         bars = self.plot.quad(
             source=self.bars,
             left="left",
@@ -60,7 +60,8 @@ class ScoresView(MarkedView):
         )
         self.other = self.plot.step([], [], mode="after", line_dash="dotted", line_width=1.5)
         plots.hover(self.plot, bars)
-        plots.on_brush(self.plot, self._brushed)
+        plots.on_brush(self.plot, self._brushed).visible = False
+        self.plot.toolbar_inner = False  # Inside, it would cover the highest scores.
         self.brush = models.BoxAnnotation(
             fill_color=theme.SELECTED, fill_alpha=0.15, line_color=theme.SELECTED
         )
@@ -126,7 +127,7 @@ class ScoresView(MarkedView):
         """Whole bars are taken, so that what is selected is what is seen."""
         low, high = np.clip(np.round(np.sort([box["x0"], box["x1"]]) * BINS), 0, BINS) / BINS
         if low < high:
-            self.selection.add(Step("scores", (low, high), f"score {low:g} to {high:g}"))
+            self.selection.add(score_step(low, high))
         else:
             self.selection.drop("scores")
 

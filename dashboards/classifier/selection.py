@@ -24,6 +24,10 @@ class Step:
     words: str
 
 
+def score_step(low: float, high: float) -> Step:
+    return Step("scores", (low, high), f"score {low:g} to {high:g}")
+
+
 class ClassifierSelection(Selection):
     trail = param.Parameter((), doc="The filters in force, oldest first.")
     threshold = param.Parameter(None, doc="Where the threshold is while it is being dragged.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
+from pandas.util import hash_array
 
 from whyboard.engines.common.kernel import kernel
 
@@ -54,6 +55,19 @@ class Items:
         """A copy of each `source` item less the `gone` entries, with a row of `toggled` entries switched."""
         offsets, entries = _variant_entries(self.offsets, gone.copy(), source, np.ascontiguousarray(toggled))
         return Items(offsets, self.feature[entries], self.value[entries], self._texts(source))
+
+    def distinct(self, label: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """One of each set of identical items, and which of those each item is a copy of.
+
+        They are ordered by their commonest features, so that neighbours take the same paths through trees.
+        """
+        rank = np.argsort(np.argsort(-np.bincount(self.feature), kind="stable"))
+        likeness = np.bincount(self.item, 0.5 ** rank[self.feature].clip(max=60), len(self))
+        content = label.astype(np.uint64) if self.text is None else hash_array(self.text) + label
+        np.add.at(content, self.item, hash_array(hash_array(self.value) + self.feature.astype(np.uint64)))
+        _, first, copy_of = np.unique(content, return_index=True, return_inverse=True)
+        order = np.argsort(likeness[first], kind="stable")
+        return first[order], np.argsort(order)[copy_of]
 
     def baseline(self) -> "Items":
         """The one item that has no feature."""
@@ -114,6 +128,10 @@ class Explanations:
     @property
     def explained(self) -> np.ndarray:
         return self.status <= IRREDUCIBLE
+
+    def take(self, items: Items, chosen: np.ndarray) -> "Explanations":
+        by_item = (getattr(self, each.name)[chosen] for each in fields(self)[1:])
+        return Explanations(self.removed[items.entries(chosen)], *by_item)
 
     def overwrite(self, items: Items, chosen: np.ndarray, other: "Explanations") -> None:
         self.removed[items.entries(chosen)] = other.removed

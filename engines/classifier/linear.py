@@ -1,6 +1,7 @@
 """Linear models: the smallest set is the shortest prefix of the sorted contributions that crosses the cut."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from whyboard.engines.common.kernel import kernel
 @dataclass(frozen=True)
 class Linear:
     weights: np.ndarray
+    batch: ClassVar[int] = 16_384  # items a task
 
     def search(
         self, items: Items, changes: Changes, sign: np.ndarray, need: np.ndarray, found: Explanations

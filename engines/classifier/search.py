@@ -17,8 +17,8 @@ from whyboard.engines.classifier.linear import Linear
 from whyboard.engines.classifier.trees import Trees
 from whyboard.engines.common.job import Job
 
-# Items a task. They bound memory, and the wait for a cancellation.
-LINEAR_BATCH, TREE_BATCH, GENERAL_BATCH = 16_384, 4_096, 1_024
+# Items a task. It bounds memory, and the wait for a cancellation.
+GENERAL_BATCH = 1_024
 BUDGET_FOR_TIES = 4_096
 
 
@@ -37,6 +37,13 @@ class Structure:
         raw = self.offset + self.scale * total
         return expit(raw) if self.logistic else raw
 
+    def reproduces(self, items: Items, scorer: Scorer) -> bool:
+        ones = np.ones(len(items))
+        own = self.core.search(
+            items, self.encoder.changes(items), ones, ones * np.inf, Explanations.blank(items)
+        )
+        return bool((np.abs(self.score(own) - scorer(items)) <= self.tolerance).all())
+
     def total(self, score: np.ndarray) -> np.ndarray:
         return ((logit(score.clip(0, 1)) if self.logistic else score) - self.offset) / self.scale
 
@@ -51,17 +58,15 @@ def explain(
     job: Job,
 ) -> Explanations:
     """`budget` is the number of model rows that the general search may spend on proving one item."""
-    step = (
-        GENERAL_BATCH
-        if structure is None
-        else LINEAR_BATCH
-        if isinstance(structure.core, Linear)
-        else TREE_BATCH
-    )
-    parts = np.array_split(np.arange(len(items)), -(-len(items) // step))
+    if structure and not structure.reproduces(items.baseline(), scorer):
+        structure = None
+    step = GENERAL_BATCH if structure is None else structure.core.batch
+    distinct, copy_of = items.distinct(scores >= threshold)
+    parts = np.array_split(distinct, -(-len(distinct) // step))
     batches = [(items.take(part), scores[part]) for part in parts]
     shared = scorer, structure, threshold, budget
-    return Explanations.joined(job.map(_explain_batch, batches, *shared, label="Finding explanations"))
+    found = Explanations.joined(job.map(_explain_batch, batches, *shared, label="Finding explanations"))
+    return found.take(items.take(distinct), copy_of)
 
 
 def _explain_batch(

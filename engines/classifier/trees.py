@@ -5,6 +5,7 @@ ensemble's sum for every removal set without another walk.
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -46,6 +47,7 @@ class Trees:
     nodes: np.ndarray
     roots: np.ndarray
     members: np.ndarray  # whether a category goes left
+    batch: ClassVar[int] = 4_096  # items a task
 
     def search(
         self, items: Items, changes: Changes, sign: np.ndarray, need: np.ndarray, found: Explanations

@@ -1,6 +1,8 @@
 """What a fitted model says about its inputs and its classes."""
 
+import json
 import re
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -40,7 +42,8 @@ def takes_bare_text(model: Any) -> bool:
     first = steps_of(model)[0]
     if is_a(first, "FeatureUnion"):
         return any(takes_bare_text(part) for _, part in first.transformer_list)
-    return is_a(first, "_VectorizerMixin")
+    wrapped = getattr(first, "estimator", None)
+    return is_a(first, "_VectorizerMixin") or (wrapped is not None and takes_bare_text(wrapped))
 
 
 def input_names(model: Any) -> list[str] | None:
@@ -93,9 +96,14 @@ def booster_categories(model: Any) -> dict[int, pd.Index]:
     """By the column's position: the categories in the order of their codes."""
     booster = booster_of(model)
     if library(model) == "xgboost":
-        stored = "c" in (booster.feature_types or ()) and booster.get_categories(export_to_arrow=True)
-        listed = stored.to_arrow() if stored and not stored.empty() else []
-        return {n: pd.Index(values.to_pylist()) for n, (_, values) in enumerate(listed) if values is not None}
+        if "c" not in (booster.feature_types or ()):
+            return {}
+        trees = xgboost_learner(booster)["gradient_booster"]
+        stored = trees.get("gbtree", trees)["model"].get("cats", {}).get("enc", [])
+        stored += [{"values": []}] * (len(booster.feature_types) - len(stored))
+        return {
+            n: _stored_categories(stored[n]) for n, kind in enumerate(booster.feature_types) if kind == "c"
+        }
     if not booster.pandas_categorical:
         return {}
     places = np.sort(
@@ -104,3 +112,18 @@ def booster_categories(model: Any) -> dict[int, pd.Index]:
     if len(places) != len(booster.pandas_categorical) or places.dtype.kind != "i":
         return {}
     return {place: pd.Index(values) for place, values in zip(places.tolist(), booster.pandas_categorical)}
+
+
+def xgboost_learner(booster: Any) -> dict[str, Any]:
+    return json.loads(booster.save_raw("json"))["learner"]
+
+
+def _stored_categories(stored: dict[str, list[int]]) -> pd.Index:
+    """Empty where they are lost: XGBoost 3.2 garbles names beyond ASCII, and before 3.1 it stored none."""
+    if "offsets" not in stored:
+        return pd.Index(stored["values"])
+    if min(stored["values"], default=-1) < 0:
+        return pd.Index([], dtype="str")
+    return pd.Index(
+        [bytes(stored["values"][start:end]).decode() for start, end in pairwise(stored["offsets"])]
+    )

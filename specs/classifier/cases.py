@@ -48,6 +48,11 @@ class Cases:
     items: Items
     excluded: tuple[int, ...]  # features that are taken out of every item
 
+    @property
+    def columns(self) -> dict[int, Column]:
+        """Those that are not excluded, by their number."""
+        return {n: column for n, column in enumerate(self.schema.columns) if n not in self.excluded}
+
     def edited(self, row: int, changes: Mapping[str, Any]) -> Items:
         """One row with other values in some columns."""
         schema, item = self.schema, self.items.take(np.array([row]))

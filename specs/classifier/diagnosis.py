@@ -209,12 +209,14 @@ def baseline_score(cases: Cases, scorer: ModelScorer) -> float:
 
 @pipeline.table("baseline")
 def baseline_table(cases: Cases, diagnosed: Scored) -> pd.DataFrame:
-    columns = cases.schema.columns
-    off = np.bincount(cases.items.feature[cases.items.entries(diagnosed.rows)], minlength=len(columns))
+    columns = cases.columns.values()
+    off = np.bincount(
+        cases.items.feature[cases.items.entries(diagnosed.rows)], minlength=len(cases.schema.columns)
+    )
     table = {
         "feature": pd.array([column.name for column in columns], "str"),
         "kind": pd.array([column.kind for column in columns], "str"),
         "baseline": pd.array([column.show(column.baseline) for column in columns], "str"),
-        "present": off[: len(columns)] / len(diagnosed.rows),
+        "present": off[list(cases.columns)] / len(diagnosed.rows),
     }
     return pd.DataFrame(table)

@@ -1,6 +1,5 @@
 """The trees of scikit-learn, XGBoost and LightGBM in one form."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -54,10 +53,6 @@ def histogram_tree(predictor: Any) -> Tree:
         at: sets[old["bitset_idx"][at]] for at in np.flatnonzero(old["is_categorical"] > old["is_leaf"])
     }
     return _nodes(old["is_leaf"] > 0, old["feature_idx"], old["num_threshold"], old["value"], **links), splits
-
-
-def xgboost_learner(booster: Any) -> dict[str, Any]:
-    return json.loads(booster.save_raw("json"))["learner"]
 
 
 def xgboost_tree(tree: Mapping[str, Any]) -> Tree:

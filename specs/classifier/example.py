@@ -9,7 +9,7 @@ from whyboard.engines.classifier.simulate import Mixture, simulate
 
 # The share of visits, the chance of admission at the middle age, and the chance of each treatment.
 COMPLAINTS = {
-    "dehydration": (0.25, 0.58, {"saline": 0.97, "ondansetron": 0.08}),
+    "dehydration": (0.25, 0.52, {"saline": 0.97, "ondansetron": 0.08}),
     "pneumonia": (0.11, 0.92, {"ceftriaxone": 0.9, "oxygen": 0.55, "paracetamol": 0.4, "saline": 0.3}),
     "sepsis": (0.06, 0.98, {"vancomycin": 0.9, "ceftriaxone": 0.4, "oxygen": 0.3, "saline": 0.6}),
     "heart failure": (0.09, 0.94, {"furosemide": 0.92, "oxygen": 0.5, "nitroglycerin": 0.3}),

@@ -59,7 +59,7 @@ def _group_findings(groups: Groups, labels: Labels) -> list[str]:
     for place in largest:
         row = table.iloc[place]
         verdict = (
-            "" if row.q_value <= LEVEL else ", which cannot be told from 1: it says nothing of the true label"
+            "" if row.q_value <= LEVEL else ", which cannot be told from 1"
         )
         lines.append(
             f"The largest explained group, {_in_words(groups, place, labels)}. Its odds ratio is "

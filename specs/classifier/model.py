@@ -27,7 +27,7 @@ from whyboard.specs.values import FilePath
 from whyboard.specs.wording import count
 
 IDENTIFIER = re.compile(r"(^|[\W_])(id|nbr|uuid|key|index|row)$|[a-z](Id|ID)$|^column 1$|^ID$|^Id$")
-ROWS_A_TASK = 65_536
+ROWS_A_TASK = 16_384
 
 
 @dataclass(frozen=True)
@@ -82,9 +82,7 @@ def inputs(
         if model is None and not asked:
             unfit = [name for name in order if name != text and _identifies(table, name)]
             order = [name for name in order if name not in unfit]
-            notes += [
-                f"{listing(unfit)} look{'s' * (len(unfit) == 1)} like identifiers or dates: not features."
-            ] * bool(unfit)
+            notes += [f"Left out of the features as identifiers or dates: {listing(unfit)}."] * bool(unfit)
         order = list(dict.fromkeys([*order, *listed(text)]))
         order = sorted(order) if model is None else order
     if label is not None and table.column(label) in order:
@@ -196,7 +194,7 @@ def _form(model: Any, feed: Feeder, table: Table) -> tuple[str, tuple[str, ...]]
         return "sparse", (
             "The model's splits show that it was fitted on a sparse matrix, so it is given one.",
         )
-    if feed.inputs.names or not anatomy.library(model):
+    if feed.inputs.names or anatomy.input_count(model) is None:
         return "frame", ()
     stored = any(isinstance(dtype, pd.SparseDtype) for dtype in table.cells.dtypes[order])
     dense_only = by_splits is False or any(

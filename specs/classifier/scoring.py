@@ -12,11 +12,12 @@ from scipy.special import expit
 from whyboard.engines.classifier.items import Items
 from whyboard.engines.common.errors import WhyboardError, listing
 from whyboard.engines.common.job import Cancelled
-from whyboard.specs.classifier.anatomy import is_a, is_function, library
+from whyboard.specs.classifier.anatomy import is_a, is_function, library, steps_of
 from whyboard.specs.classifier.cases import Inputs
 from whyboard.specs.classifier.schema import CATEGORY, Schema
 
-CELLS_AT_ONCE = 8_000_000
+# Trees pass over a batch once each, so it should fit the processor's cache, unless the trees are larger still.
+CELLS_AT_ONCE, CELLS_FOR_FORESTS, FEWEST_ROWS = 500_000, 8_000_000, 512
 ROUNDING = 1e-6
 # A user's function may not bear two threads at once. A lock cannot travel to a cluster, so it is looked up.
 _TURNS = [threading.Lock() for _ in range(61)]
@@ -58,7 +59,8 @@ class ModelScorer:
 
     def __call__(self, items: Items) -> np.ndarray:
         width = 1 if self.feed.form == "sparse" else len(self.feed.inputs.order)
-        step = max(CELLS_AT_ONCE // width, 1)
+        cells = CELLS_FOR_FORESTS if is_a(steps_of(self.model)[-1], "BaseForest") else CELLS_AT_ONCE
+        step = max(cells // width, FEWEST_ROWS)
         if len(items) <= step:
             return self._checked(items) if len(items) else np.empty(0)
         parts = np.array_split(np.arange(len(items)), -(-len(items) // step))

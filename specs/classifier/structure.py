@@ -14,7 +14,14 @@ from whyboard.engines.classifier.items import Items
 from whyboard.engines.classifier.linear import Linear
 from whyboard.engines.classifier.search import Structure
 from whyboard.specs.classifier import ensembles
-from whyboard.specs.classifier.anatomy import booster_categories, booster_of, is_a, library, steps_of
+from whyboard.specs.classifier.anatomy import (
+    booster_categories,
+    booster_of,
+    is_a,
+    library,
+    steps_of,
+    xgboost_learner,
+)
 from whyboard.specs.classifier.scoring import Feeder, ModelScorer
 
 # Each output of these depends on one input column.
@@ -53,7 +60,8 @@ class Encoding:
     feed: Feeder
     steps: tuple[Any, ...]
     last: Any
-    dtype: Any = float
+    dtype: Any
+    categories: dict[int, pd.Index] | None  # if the last step takes columns of that type by their codes
 
     def __call__(self, items: Items) -> Any:
         matrix = self.feed(items)
@@ -63,11 +71,11 @@ class Encoding:
             matrix = self.last._preprocess_X(matrix, reset=False)
         if sparse.issparse(matrix):
             return matrix.astype(self.dtype)
-        if isinstance(matrix, pd.DataFrame) and library(self.last) in ("xgboost", "lightgbm"):
-            known = booster_categories(self.last)
+        if isinstance(matrix, pd.DataFrame) and self.categories is not None:
             for place in np.flatnonzero(matrix.dtypes == "category").tolist():
                 cells = matrix.iloc[:, place].cat
-                codes = cells.set_categories(known.get(place, cells.categories)).cat.codes
+                known = self.categories.get(place, ())
+                codes = cells.set_categories(known if len(known) else cells.categories).cat.codes
                 matrix.isetitem(place, codes.where(codes >= 0))
         if isinstance(matrix, pd.DataFrame):
             return matrix.to_numpy(self.dtype, na_value=np.nan)
@@ -92,7 +100,8 @@ def find_structure(scorer: ModelScorer) -> Structure | None:
         c.dtype == np.dtype(np.float32) for c in scorer.feed.schema.columns
     ):
         parts["tolerance"] = SINGLE_PRECISION
-    encoding = Encoding(scorer.feed, tuple(steps), last, parts.pop("dtype", float))
+    categories = None if library(last) == "sklearn" else booster_categories(last)
+    encoding = Encoding(scorer.feed, tuple(steps), last, parts.pop("dtype", float), categories)
     return Structure(Encoder(encoding, parts.pop("absent", 0.0)), **parts)
 
 
@@ -128,7 +137,7 @@ def _scikit_learn(model: Any) -> dict[str, Any] | None:
 
 def _xgboost(model: Any) -> dict[str, Any] | None:
     booster = booster_of(model)
-    learner = ensembles.xgboost_learner(booster)
+    learner = xgboost_learner(booster)
     usual = learner["gradient_booster"]["name"] == "gbtree" and np.isnan(getattr(model, "missing", np.nan))
     if not usual or learner["objective"]["name"] not in ("binary:logistic", "reg:logistic"):
         return None
@@ -169,7 +178,7 @@ def fitted_on_sparse(model: Any, feed: Feeder) -> bool | None:
     flags = {column.name for column in feed.schema.columns if column.kind == "0/1"}
     if library(model) != "xgboost" or not flags:
         return None
-    trees = ensembles.xgboost_learner(booster_of(model))["gradient_booster"].get("model", {}).get("trees", [])
+    trees = xgboost_learner(booster_of(model))["gradient_booster"].get("model", {}).get("trees", [])
     nodes = np.concatenate(
         [np.empty(0, ensembles.NODE), *(ensembles.xgboost_tree(tree)[0] for tree in trees)]
     )

@@ -7,6 +7,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -221,6 +222,8 @@ def _check_xgboost(saved: dict[str, Any]) -> None:
     _require(all(0 <= output < outputs for output in forest.get("tree_info", [])))
     ends = forest.get("iteration_indptr", [0])
     _require(ends == sorted(ends) and ends[0] == 0 and ends[-1] <= len(trees))
+    if forest.get("cats", {}).get("enc"):
+        _check_category_names(forest["cats"], int(sizes["num_feature"]))
     for tree in trees:
         left = np.array(tree["left_children"])
         _check_tree(
@@ -233,6 +236,15 @@ def _check_xgboost(saved: dict[str, Any]) -> None:
             len(spans) == len(tree["categories_nodes"]) and all(0 <= c < 2**24 for c in tree["categories"])
         )
         _require(all(0 <= start < start + size <= len(tree["categories"]) for start, size in spans))
+
+
+def _check_category_names(stored: dict[str, Any], width: int) -> None:
+    _require(len(stored["enc"]) == width == len(stored["feature_segments"]) - 1)
+    for names, (start, end) in zip(stored["enc"], pairwise(stored["feature_segments"])):
+        values = names["values"]
+        ends = names.get("offsets") or list(range(len(values) + 1))
+        _require(ends == sorted(ends) and (ends[0], ends[-1]) == (0, len(values)))
+        _require(start >= 0 and sorted(stored["sorted_idx"][start:end]) == list(range(len(ends) - 1)))
 
 
 def _read_lightgbm(text: str) -> Any:
@@ -249,6 +261,7 @@ def _read_lightgbm(text: str) -> Any:
         _check_lightgbm_tree(tree, int(header["max_feature_idx"]) + 1)
     _require(all(re.fullmatch(r"\[\w+: .*\]", line) for line in _parameter_lines(lines)))
     booster = lightgbm.Booster(model_str="\n".join([*lines, ""]))
+    booster.dump_model()  # Only this notices some damage.
     if names := json.loads(bytes.fromhex(header.get(CLASS_LINE, b"[]".hex()))):
         booster.class_names = names
     return booster
