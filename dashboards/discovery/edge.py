@@ -63,7 +63,7 @@ class EdgeView(View):
             arrow = f"{shortened(names[cause], 24)} → {shortened(names[effect], 24)}"
             facts += [f"{arrow} is required."] * int(known.required[cause, effect])
             facts += [f"{arrow} is forbidden."] * int(known.forbidden[cause, effect])
-            facts += [f"{arrow} would point back in time."] * int(later[cause, effect])
+            facts += [f"{arrow} would point back to an earlier tier or visit."] * int(later[cause, effect])
         self.known.say(" ".join(facts))
 
     def _orientations(self, names: list[str], a: int, b: int) -> Any:

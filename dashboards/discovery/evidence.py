@@ -105,7 +105,7 @@ class EvidenceView(View):
             )
         plots.label_axes(self.plot, x.label, y.label)
         sampled = f"{len(shown):,} of " * (len(shown) < len(known))
-        entries = [swatch(theme.BLUE, f"{sampled}{dataset.people.counted(len(known))}")]
+        entries: list[Any] = [swatch(theme.BLUE, f"{sampled}{dataset.people.counted(len(known))}")]
         entries += [swatch(theme.ink(self.dark), "means")] * bool(len(self.trend.data["x"]))
         entries.append(swatch(theme.SELECTED, "drag to select"))
         if others:

@@ -36,7 +36,8 @@ class StudyView(View):
 
     def build(self) -> list[Any]:
         self.small: dict[tuple[str, str, bool], SmallGraph] = {}
-        self.legend, self.grid, self._laid_out = Text(), column(), None
+        self._laid_out: dict[str, list[Any]] = {}
+        self.legend, self.grid = Text(), column()
         return [self.legend, self.grid]
 
     def draw(self) -> None:
@@ -66,7 +67,7 @@ class StudyView(View):
                 self.dark,
                 shape=shape,
             )
-            if self._laid_out is not None:
+            if self._laid_out:
                 small.graph.tidy()  # One that is new must look like those that were laid out by an older shape.
             lines.setdefault(trial.knowledge, []).append(small.layout)
         if lines != self._laid_out:

@@ -27,7 +27,7 @@ from whyboard.engines.discovery.partial import (
 from whyboard.engines.discovery.pattern import Pattern, pattern_of
 
 LEAST_GAIN = 1e-6
-RESTART_BUDGET = 120  # variables x restarts: large graphs gain next to nothing from them
+MOST_RESTARTED = 120  # variables; larger graphs gain little from restarts, and get fewer in proportion
 MOST_BRANCHES = 6_000_000  # the trees start afresh when they hold this many
 MOVES_BETWEEN_CHECKS = 50
 VARIABLE, FIRST, LAST = range(3)
@@ -50,7 +50,7 @@ def search(problem: Problem, restarts: int, check: Callable[[], None]) -> Patter
     stack, scores, dag = new_stack(problem), np.empty(count), np.zeros((count, count), bool)
     first = best = ges.search(problem, check).order
     best_score = -np.inf
-    for order in _starts(problem, first, min(restarts, RESTART_BUDGET // count)):
+    for order in _starts(problem, first, min(restarts, restarts * MOST_RESTARTED // count)):
         place, moved = np.argsort(order), True
         choose_parents(problem, trees, stack, place, scores, dag)
         while moved:
@@ -129,7 +129,7 @@ def relocate(
 @kernel
 def _trace(
     problem: Problem, trees: Trees, stack: Stack, y: int, place: np.ndarray, limit: int
-) -> tuple[float, int]:
+) -> tuple[float, np.int64]:
     """The score of y among the variables placed before `limit`, and how many parents were grown."""
     links, scores, path, count = trees.links, trees.scores, trees.path, len(place)
     if trees.used[0] > len(links) - count * (count + 1):

@@ -35,7 +35,7 @@ def direct_effects(
     the parent and is apart from the child, which rules out a hidden cause of the two.
     """
     directed = (marks == ARROW) & (marks.T == TAIL)
-    for y in np.flatnonzero(directed.any(axis=0)):
+    for y in np.flatnonzero(directed.any(axis=0)).tolist():
         parents, joined = np.flatnonzero(directed[:, y]), marks[y] != NONE
         apart = ~joined & (np.arange(len(marks)) != y)
         visible = (marks[apart][:, parents] == ARROW).any(axis=0).all()

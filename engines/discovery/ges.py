@@ -24,7 +24,7 @@ class Moves(NamedTuple):
     gain: np.ndarray  # target x slot; negated while a move is known to be invalid
     cause: np.ndarray
     clique: np.ndarray
-    count: np.ndarray
+    filled: np.ndarray  # each target's number of moves
     best: np.ndarray  # each target's highest gain
     stale: np.ndarray  # the target must be scored again
     refused: np.ndarray  # the target has negated gains
@@ -75,19 +75,19 @@ def climb(problem: Problem, pattern: Pattern, moves: Moves, stack: Stack, forwar
 @kernel
 def _rank(moves: Moves, y: int) -> None:
     highest = 0.0
-    for slot in range(moves.count[y]):
+    for slot in range(moves.filled[y]):
         highest = max(highest, moves.gain[y, slot])
     moves.best[y], moves.stale[y] = highest, False
 
 
 @kernel
 def _keep(moves: Moves, y: int, x: int, clique: int, value: float) -> None:
-    slot = moves.count[y]
+    slot = moves.filled[y]
     if slot < moves.gain.shape[1]:
-        moves.count[y] += 1
+        moves.filled[y] += 1
     else:
         slot = 0
-        for other in range(moves.count[y]):
+        for other in range(moves.filled[y]):
             if moves.gain[y, other] < moves.gain[y, slot]:
                 slot = other
         if value <= moves.gain[y, slot]:
@@ -115,7 +115,7 @@ def _score_target(
                 touches[adjacent[a, j]] |= 1 << undirected
             neighbours[undirected] = a
             undirected += 1
-    moves.count[y], moves.refused[y] = 0, False
+    moves.filled[y], moves.refused[y] = 0, False
     for turn in range(1 if forward else degree[y]):
         leaving = -1 if forward else adjacent[y, turn]
         if not forward and (problem.must_cause[y, leaving] or not arcs[leaving, y]):
@@ -225,7 +225,7 @@ def _note_changes(pattern: Pattern, moves: Moves, x: int, y: int, forward: bool)
                 stale[b] = True
     for v in range(len(degree) * paths_lost):
         if moves.refused[v] and not stale[v]:
-            for slot in range(moves.count[v]):
+            for slot in range(moves.filled[v]):
                 gains[v, slot] = abs(gains[v, slot])
             moves.refused[v] = False
             _rank(moves, v)

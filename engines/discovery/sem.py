@@ -55,7 +55,7 @@ def modification_indices(problem: Problem, dag: np.ndarray, reach: np.ndarray) -
 @kernel
 def _push_parents(
     matrix: np.ndarray, start: np.ndarray, parents: np.ndarray, stack: Stack, columns: np.ndarray
-) -> int:
+) -> np.int64:
     k = np.int64(0)
     for x in range(len(parents)):
         if parents[x]:

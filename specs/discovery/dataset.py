@@ -240,7 +240,7 @@ def _is_identifier(table: Table, name: str, values: np.ndarray, levels: tuple[st
 
 def _is_sparse(variable: Variable, cohort: People) -> bool:
     seen = np.count_nonzero(cohort.rows[:, variable.visit or 0] >= 0)
-    return np.count_nonzero(~np.isnan(variable.values)) < LEAST_PRESENT * seen
+    return bool(np.count_nonzero(~np.isnan(variable.values)) < LEAST_PRESENT * seen)
 
 
 def _enough_rows(
@@ -267,7 +267,7 @@ def _enough_rows(
     why = f"measured together with some other column fewer than {FEWEST_ROWS} times"
     found = _leave_out(found, list(dropped), notes, why)
     due = (cohort.rows[:, [variable.visit or 0 for variable in found]] >= 0).T
-    if missing := np.count_nonzero(due & ~present[~dropped]):
+    if missing := int(np.count_nonzero(due & ~present[~dropped])):
         notes.append(
             f"Missing: {count(missing, 'value')} ({percent(missing / due.sum())}). Each correlation uses the rows "
             "that have both of its columns."

@@ -132,7 +132,7 @@ def _by_visit(table: Table, measured: list[str], subject: str, visit: str, visit
     rows = np.column_stack(
         [_nearest(table, person, len(identifiers), visit, *each) for each in distances.items()]
     )
-    used, seen = rows[rows >= 0], (rows >= 0).any(axis=1)
+    used, seen = rows[rows >= 0], np.flatnonzero((rows >= 0).any(axis=1))
     columns: dict[str, Column] = {}
     per_visit = list(rows.T)
     for name in measured:

@@ -125,7 +125,7 @@ def _tier_numbers(
                     f"{variables[v].name!r} is in tier {tier[v]} and in tier {number}. Keep one."
                 )
             tier[v] = number
-    for v in np.flatnonzero((tier[:-1] > tier[1:]) & (tier[1:] >= 0)):
+    for v in np.flatnonzero((tier[:-1] > tier[1:]) & (tier[1:] >= 0)).tolist():
         if variables[v].measurement == variables[v + 1].measurement:
             raise WhyboardError(
                 f"The tiers put {variables[v + 1].name!r} before {variables[v].name!r}, against time."

@@ -58,6 +58,8 @@ def trials(
         levels["visits"] = everything, prior.knowledge
     found = []
     for level, (variables, knowledge) in levels.items():
+        if len(variables) < 2:
+            continue
         sample = dataset.sample.only(variables)
         reference = replace(truth.reference, measurement=truth.reference.measurement[variables])
         draws = {half: search.draw_all(sample, resamples, seed, half, job) for half in (False, True)}

@@ -53,7 +53,7 @@ def read_knowledge(path: Path) -> KnowledgeFile:
         raise WhyboardError(f"{path.name} names more than {MOST_PAIRS:,} edges. Use tiers instead.")
     closed = tuple(place for place, number in enumerate(numbers) if "*" in flags[number])
     pairs = (tuple(pair for group in groups for pair in product(*group)) for groups in (forbidden, required))
-    return KnowledgeFile(ordered, closed, *pairs)  # type: ignore[arg-type]
+    return KnowledgeFile(ordered, closed, *pairs)
 
 
 def _sections(path: Path) -> dict[str, list[tuple[int, list[str]]]]:

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,7 +17,7 @@ def address(tmp_path_factory):
     chain = np.random.default_rng(0).normal(size=(400, 5)).cumsum(axis=1)
     table = pd.DataFrame(chain, columns=AWKWARD_NAMES)
     table[AWKWARD_NAMES[-1]] = np.where(chain[:, -1] > 0, "<b>y</b>", "$$z$$")
-    pairs = list(zip(AWKWARD_NAMES, AWKWARD_NAMES[1:]))
+    pairs = list(pairwise(AWKWARD_NAMES))
     tiers = [[name] for name in AWKWARD_NAMES[:3]]
     wb.DiscoverySpec(data=table, resamples=5, tiers=tiers, required=pairs, reference=pairs).save(
         folder / "names.toml"
@@ -30,7 +32,7 @@ def drawn(page, unlike=None):
 
 
 def test_tap_an_edge_forbid_it_and_brush_a_cohort(browser, address):
-    with driver.visiting(browser, f"{address}/?open=cohort") as page:
+    with driver.visiting(browser, f"{address}/?spec=cohort") as page:
         before, pairs = drawn(page)
         assert ("ABETA@m0", "FDG@m0") in pairs
         page.mouse.click(*driver.edge_on_screen(page, "AGE", "ABETA@m0"))
@@ -47,13 +49,13 @@ def test_tap_an_edge_forbid_it_and_brush_a_cohort(browser, address):
 
 
 def test_the_tier_editor_the_matrix_and_the_download(browser, address):
-    with driver.visiting(browser, f"{address}/?open=cohort") as page:
+    with driver.visiting(browser, f"{address}/?spec=cohort") as page:
         drawn(page)
         driver.open_tab(page, "Knowledge")
         driver.press(page, "Add a tier")
         page.locator(".MuiFormControl-root:visible").filter(has_text="Tier 2").get_by_role("combobox").click()
         page.locator(".MuiMenuItem-root:visible").get_by_text("ABETA", exact=True).click()
-        page.keyboard.press("Escape")
+        page.mouse.click(900, 20)  # closes the menu
         expect(page.locator(".MuiFormControl-root:visible").filter(has_text="Tier 1")).not_to_contain_text(
             "ABETA"
         )
@@ -71,7 +73,7 @@ def test_the_tier_editor_the_matrix_and_the_download(browser, address):
 
 
 def test_names_show_literally(browser, address):
-    with driver.visiting(browser, f"{address}/?open=names") as page:
+    with driver.visiting(browser, f"{address}/?spec=names") as page:
         assert set(driver.data(page, "graph_nodes")["label"]) == set(AWKWARD_NAMES)
         driver.choose(page, "From", "<b>y</b>")
         driver.choose(page, "To", "$$z$$")

@@ -5,6 +5,7 @@ import pytest
 import whyboard as wb
 from benchmarks.discovery.workload import workload
 from tests.specs.discovery.helpers import collider, lines
+from whyboard.dashboards.discovery import DiscoveryBoard
 
 
 def opened(spec, page="Graph"):
@@ -101,11 +102,10 @@ def test_the_matrix_holds_the_shares_of_each_direction():
     ids=["covariance", "no edges", "categories", "large"],
 )
 def test_every_view_draws(settings):
-    from whyboard.dashboards.discovery import DiscoveryBoard
-
     board = DiscoveryBoard(wb.DiscoverySpec(**settings, resamples=2), live=False)
     for page in ["Graph", "Knowledge", "Stability", "Effects", "Algorithms"]:
         board.shell.open(page)
+        board.refresh()
         names = board.results.get("dataset").names
         board.selection.edge = (names[-1], names[0]) if page == "Stability" else (names[0], names[1])
     assert {names[0], names[1]} <= {node.name for node in board.views["graph"].graph.nodes}
