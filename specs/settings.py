@@ -169,6 +169,11 @@ class Names(Setting):
         return Items(dict.fromkeys(map(as_name, as_list(value, "a list of names"))))
 
 
+def column_setting(kind: type[Name | Names], label: str, doc: str, default: Any = None) -> Any:
+    """A parameter that names columns, which the sidebar offers from the stage `column_choices`."""
+    return kind(default, label=label, doc=doc, advanced=True, choices="column_choices")
+
+
 def listed(names: str | Sequence[str] | None) -> list[str]:
     """The value of a `Names` parameter as a list."""
     return [names] if isinstance(names, str) else list(names or ())

@@ -3,7 +3,7 @@
 Give data sources fixed column names, and pass users' names as values, labels or `PlainText`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import panel as pn
@@ -52,8 +52,22 @@ def render(element: Any, height: int, x_label: str = "", y_label: str = "") -> A
 
 def label_axes(plot: Any, x: str | None = None, y: str | None = None) -> None:
     for axes, label in ((plot.xaxis, x), (plot.yaxis, y)):
-        if label is not None:
-            axes.axis_label = models.PlainText(text=label) if label else None
+        for axis in axes if label is not None else ():
+            # A new model would make Bokeh walk the whole document.
+            if not (isinstance(axis.axis_label, models.PlainText) and axis.axis_label.text == label):
+                axis.axis_label = models.PlainText(text=label) if label else None
+
+
+def label_ticks(axes: Any, labels: Mapping[Any, str]) -> None:
+    """Put these names at these positions, on an axis or a list of them, and no other ticks."""
+    # Bokeh takes a string with these signs for TeX. Any new model makes it walk the whole document.
+    shown = {
+        at: models.PlainText(text=text) if set(text) & set("$\\") else text for at, text in labels.items()
+    }
+    for axis in axes if isinstance(axes, list) else [axes]:
+        if not isinstance(axis.ticker, models.FixedTicker):
+            axis.ticker = models.FixedTicker()
+        axis.ticker.ticks, axis.major_label_overrides = list(shown), shown
 
 
 def hover(plot: Any, *renderers: Any, **keywords: Any) -> None:
