@@ -15,7 +15,9 @@ from whyboard.specs.discovery.dataset import Variable
 from whyboard.specs.wording import percent
 
 MOST_EDGES = 600
-MOST_NODES = 200
+MOST_LEGIBLE = 60  # nodes; a larger graph opens on one neighbourhood
+NEIGHBOURHOOD = 35
+MOST_NODES = 300
 
 
 class CausesView(View):
@@ -35,11 +37,17 @@ class CausesView(View):
             on_nothing=lambda: self.selection.param.update(node=None),
         )
         self.legend = Text(styles={"flex": "1 1 300px"})
-        return [self.graph.pane, row(self.legend, button("Tidy", self.graph.tidy))]
+        self._whole = False
+        self.extent = button("Show all", self._toggle_extent)
+        return [self.graph.pane, row(self.legend, self.extent, button("Tidy", self._tidy))]
 
     def draw(self) -> None:
         variables, edges = self.results.get("dataset").variables, self.results.edges
         names = self._names_shown()
+        self.extent.param.update(
+            visible=MOST_LEGIBLE < len(variables) <= MOST_NODES,
+            label="Show fewer" if self._whole else "Show all",
+        )
         shown = edges[edges.source.isin(names) & edges.target.isin(names)].head(MOST_EDGES)
         resampled = bool(self.results.values["resamples"])
         dashed = [
@@ -61,8 +69,7 @@ class CausesView(View):
             *["dashed: associated, within a tier without edges"] * bool(dashed),
             *["wider: in more resamples"] * (resampled and len(shown) > 0),
             *drawing.verdict_legend(drawing.verdicts(shown)),
-            *[f"showing the {len(nodes)} variables nearest to the chosen pair"]
-            * (len(nodes) < len(variables)),
+            *[f"showing {len(nodes)} variables around the chosen pair"] * (len(nodes) < len(variables)),
             *[f"showing the {MOST_EDGES} best supported edges"] * (len(shown) == MOST_EDGES),
         ]
         self.legend.say(legend(*entries or ["No edge is frequent enough to be shown."]))
@@ -81,15 +88,25 @@ class CausesView(View):
     def _names_shown(self) -> set[str]:
         """All of them, or as many as can be read, spreading out from the pair in focus."""
         names, edges = self.results.get("dataset").names, self.results.edges
-        if len(names) <= MOST_NODES:
+        if len(names) <= (MOST_NODES if self._whole else MOST_LEGIBLE):
             return set(names)
         near = dict.fromkeys(pair_in_focus(self.results, self.selection))
-        for _ in range(MOST_NODES):
-            touching = edges[edges.source.isin(near) != edges.target.isin(near)]
-            if touching.empty or len(near) >= MOST_NODES // 3:
-                break
-            near |= dict.fromkeys(touching[["source", "target"]].to_numpy().ravel())
-        return set(list(near)[: MOST_NODES // 3])
+        while len(near) < NEIGHBOURHOOD and len(
+            rest := edges[~(edges.source.isin(near) & edges.target.isin(near))]
+        ):
+            touching = rest[rest.source.isin(near) | rest.target.isin(near)]
+            near |= dict.fromkeys(
+                (touching if len(touching) else rest.head(1))[["source", "target"]].to_numpy().ravel()
+            )
+        return set(list(near)[:NEIGHBOURHOOD])
+
+    def _toggle_extent(self) -> None:
+        self._whole = not self._whole
+        self.draw()
+
+    def _tidy(self) -> None:
+        self.draw()
+        self.graph.tidy()
 
     def _bands(self, shown: set[str]) -> dict[str, list[str]]:
         dataset, known = self.results.get("dataset"), self.results.get("prior").knowledge

@@ -13,13 +13,13 @@ from whyboard.engines.discovery.consensus import KINDS
 from whyboard.engines.discovery.graph import ARROW
 from whyboard.specs.wording import percent
 
-MOST_VARIABLES = 40
+MOST_VARIABLES = 25
 MOST_NUMBERED = 15
 
 
 class MatrixView(View):
     title = "How often, and which way"
-    help = "Percent of resamples with an edge that may run from row to column. Tap a cell to pick it."
+    help = "Percent of resamples with an edge from row to column. Tap a cell to pick it."
     needs = ("edges", "tallied", "dataset", "prior")
     follows = ("edge",)
     narrowest = 520
@@ -58,7 +58,9 @@ class MatrixView(View):
         tallied = self.results.get("tallied")
         share, frequency = np.zeros((2, len(names), len(names)))
         a, b = tallied.edges[:, :2].T
-        share[a, b], share[b, a] = (tallied.shares[:, KINDS[:, end] != ARROW].sum(axis=1) for end in (0, 1))
+        heads = KINDS == ARROW
+        share[a, b] = tallied.shares[:, heads[:, 0] <= heads[:, 1]].sum(axis=1)
+        share[b, a] = tallied.shares[:, heads[:, 0] >= heads[:, 1]].sum(axis=1)
         frequency[a, b] = frequency[b, a] = tallied.frequency
         focus = [names.index(name) for name in pair_in_focus(self.results, self.selection)]
         # In a large graph: the pair in focus, its neighbours, and theirs.
@@ -82,7 +84,7 @@ class MatrixView(View):
             "label": [f"{100 * s:.0f}" if s and len(kept) <= MOST_NUMBERED else "" for s in shares],
             "ink": np.where(shares > 0.45, theme.paper(self.dark), theme.ink(self.dark)).tolist(),
             "tip": [
-                f"{names[c]} → {names[e]}\n{'Ruled out' if out else f'Possible in {percent(s)} of resamples'}\n"
+                f"{names[c]} → {names[e]}\n{'Ruled out' if out else f'In {percent(s)} of resamples'}\n"
                 f"Joined in any way in {percent(frequency[c, e])}"
                 for c, e, s, out in zip(cause, effect, shares, ruled_out)
             ],
@@ -90,13 +92,12 @@ class MatrixView(View):
         for axis in (self.plot.xaxis, self.plot.yaxis):
             labels = {n: models.PlainText(text=shortened(name, 16)) for n, name in enumerate(self.names)}
             axis.update(ticker=list(labels), major_label_overrides=labels)
-            axis.major_label_text_font_size = "11px" if len(kept) <= 28 else "9px"
         self.plot.x_range.update(start=-0.5, end=len(kept) - 0.5)
         self.plot.y_range.update(start=len(kept) - 0.5, end=-0.5)
         entries = [
             ramp("Resamples", theme.magnitude(self.dark), "1%", "100%"),
             *[swatch(f"{theme.GREY}66", "ruled out by the knowledge")] * bool(ruled_out.any()),
-            "an edge without a direction counts both ways",
+            "an edge with like ends counts both ways",
             *[f"showing {len(kept)} of {len(names):,} variables, around the chosen pair"]
             * (len(kept) < len(names)),
         ]

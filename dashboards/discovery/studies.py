@@ -20,10 +20,10 @@ LEVELS = {"none": "no knowledge", "spec": "your knowledge", "visits": "and later
 
 class SmallGraph:
     def __init__(self, large: bool) -> None:
-        width = 520 if large else 240
-        self.caption, self.graph = Text(), Graph(420 if large else 250, width, toolbar=False)
+        width = 500 if large else 240
+        self.caption, self.graph = Text(), Graph(400 if large else 250, width, toolbar=False)
         self.layout = column(
-            self.caption, self.graph.pane, styles={"flex": f"1 1 {width - 90}px", "min-width": "0"}
+            self.caption, self.graph.pane, styles={"flex": f"1 1 {0.6 * width:.0f}px", "min-width": "0"}
         )
 
 
@@ -56,7 +56,7 @@ class StudyView(View):
             ]
             nodes = list(map(Node, truth.names))
         for trial, edges in zip(trials, tables):
-            key = trial.algorithm, trial.knowledge, len(nodes) > 12
+            key = trial.algorithm, trial.knowledge, len(nodes) > 9
             if key not in self.small:
                 self.small[key] = SmallGraph(key[2])
             small = self.small[key]

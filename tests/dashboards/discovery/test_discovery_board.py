@@ -83,8 +83,8 @@ def test_the_matrix_holds_the_shares_of_each_direction():
     view = board.views["matrix"]
     tips = {tip.split("\n")[0]: tip.split("\n")[1] for tip in view.cells.data["tip"]}
     assert (tips["A → C"], tips["C → A"], tips["D → A"]) == (
-        "Possible in 100% of resamples",
-        "Possible in 0% of resamples",
+        "In 100% of resamples",
+        "In 0% of resamples",
         "Ruled out",
     )
     view._tapped(3.2, 1.9)
@@ -97,7 +97,7 @@ def test_the_matrix_holds_the_shares_of_each_direction():
         {"covariance": collider().cov(), "sample_size": 300, "algorithm": "fci"},
         {"data": collider()[["A", "B"]]},
         {"data": collider() > 0},
-        {"data": pd.DataFrame(workload(210, 2, 0)[0])},
+        {"data": pd.DataFrame(workload(70, 2, 0)[0])},
     ],
     ids=["covariance", "no edges", "categories", "large"],
 )
