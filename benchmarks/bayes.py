@@ -29,6 +29,9 @@ TARGETS = {
 }
 ALL_TARGETS = TARGETS | {"munin1": "DIFFN_SEV"}
 PEER, PEER_CASES = "pyAgrum", 10
+# The last view to be drawn is plain HTML, and its model needs a name to be watched by.
+NAME_ADVICE = """() => [...Bokeh.documents[0].all_models]
+    .find(model => model.text?.includes?.(" bits")).setv({name: "advice"}, {sync: false})"""
 QUICK_CHANGE = {"state": "compensate"}
 
 
@@ -228,8 +231,7 @@ def in_the_browser(seed: int) -> Iterator[Row]:
                 field.press("ArrowDown" if field.input_value() == "seen 0" else "ArrowUp")
 
             def median(gestures: list[Callable[[], Any]], sources: list[str]) -> float:
-                for source in sources:
-                    driver.data(page, source)
+                driver.data(page, sources[0])
                 times = []
                 for gesture in gestures:
                     page.wait_for_timeout(400)
@@ -239,6 +241,8 @@ def in_the_browser(seed: int) -> Iterator[Row]:
             field.select_option(label=states[0])
             driver.press(page, "Show level 2: how")
             driver.press(page, "Show level 3: what moves each")
+            driver.sees(page, " bits")
+            page.evaluate(NAME_ADVICE)
             seconds = median([change] * 7, ["prediction", "impacts", "advice"])
             yield Row("hepar2 in Chromium: a changed finding, all three levels", seconds, target="0.2 s")
             driver.open_tab(page, "Network")

@@ -1,7 +1,7 @@
 """A table of cases: the spread of their posteriors, what drives each, and the rows. A brush links all three."""
 
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import holoviews as hv
 import numpy as np
@@ -24,7 +24,7 @@ BINS, MOST_STRIPS, MOST_FINDINGS = 25, 80, 16
 
 class FileView(View):
     board: "BayesBoard"
-    needs = ("file_study", "file_state", "case_file")
+    needs: ClassVar[tuple[str, ...]] = ("file_study", "file_state", "case_file")
     follows = ("cases",)
     has_cases = False
 
@@ -183,11 +183,11 @@ class ImpactMapView(FileView):
         }
         label_rows(self.plot, titles, 22)
         self.plot.y_range.end, self.plot.x_range.end = -1.15, max(len(strips), 1)
-        ticks = np.unique(np.linspace(0, len(strips) - 1, 6).astype(int)) if strips else []
+        ticks = np.unique(np.linspace(0, len(strips) - 1, 6 * bool(strips)).astype(int))
         names = {tick + 0.5: chance(self.chances[self._middle(tick)]) for tick in map(int, ticks)}
         self.plot.xaxis.update(ticker=list(names), major_label_overrides=names)
         plots.label_axes(self.plot, f"Cases, in order of the probability of {self.event}")
-        keys = [
+        keys: list[str] = [
             ramp(
                 "Impact",
                 theme.diverging(self.dark),

@@ -23,7 +23,7 @@ class ImpactsView(CaseView):
     help = "A finding's impact is how far the prediction would move without it, from 0 to 1."
     needs = ("case_study", "case_state", "remarks")
     reads = ("alpha",)
-    narrowest = 480
+    narrowest = 560
 
     def build(self) -> list[Any]:
         label = "← works against the change   ·   impact   ·   supports it →"

@@ -29,13 +29,16 @@ class NetworkView(CaseView):
     slow = True
 
     def build(self) -> list[Any]:
-        self.graph = Graph(500, 1040, on_node=self._pick, on_nothing=lambda: self._pick(None))
+        size = len(self.results.get("case_study").subject.model.network)
+        self.graph = Graph(
+            500, 1040 if size > 35 else 720, on_node=self._pick, on_nothing=lambda: self._pick(None)
+        )
         small = {"sizing_mode": None, "width": 210}
         self.variable = Picker("Variable", self._pick, nothing="(tap one)", **small)
         self.finding = Picker("Finding", self._enter, nothing="unknown", **small)
-        large = len(self.results.get("case_study").subject.model.network) > MOST_WHOLE
+
         self.only_flow = Input(
-            mui.Switch(label="Only the flow", value=large, size="small", align="center"),
+            mui.Switch(label="Only the flow", value=size > MOST_WHOLE, size="small", align="center"),
             lambda _: self.draw(),
         )
         self.legend = Text()
@@ -59,14 +62,12 @@ class NetworkView(CaseView):
                 network.names[parent],
                 network.names[child],
                 f"{network.title(parent)} → {network.title(child)}",
-                *((theme.ink(self.dark), 2.6) if (parent, child) in lit else (theme.GREY, 1.4)),
+                theme.BLUE if (parent, child) in lit else theme.GREY,
                 faint=bool(lit) and (parent, child) not in lit,
             )
             for parent, child in arcs
         ]
-        self.graph.show(
-            self._nodes(study, variables), sorted(edges, key=lambda e: e.faint), self.dark, shape=edges
-        )
+        self.graph.show(self._nodes(study, variables), edges, self.dark)
         kinds = {
             TARGET: "target",
             FOR: "supports",
@@ -79,7 +80,7 @@ class NetworkView(CaseView):
         states = [swatch(colour, label) for colour, label in zip(STATE_COLOURS, ("1st", "2nd", "3rd", "4th"))]
         part = [f"{len(variables):,} of {len(network):,} variables"] * (len(variables) < len(network))
         self.legend.say(
-            legend(*keys, "bold arrows: the flow", *part)
+            legend(*keys, "blue arrows: the flow", *part)
             + legend("Bars: the probability of each state, in order:", *states)
         )
         self.follow()

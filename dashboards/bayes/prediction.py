@@ -18,7 +18,7 @@ MOST_STATES, MOST_ADVISED = 5, 5
 class PredictionView(CaseView):
     title = "The prediction"
     needs = ("case_study", "case_state")
-    narrowest = 480
+    narrowest = 560
 
     def build(self) -> list[Any]:
         self.plot = row_plot(plots.figure(120, x_range=(0, 1.16), y_range=(1, 0)))
@@ -78,7 +78,7 @@ class NextView(CaseView):
     narrowest = 400
 
     def build(self) -> list[Any]:
-        self.text = Text(name="advice")
+        self.text = Text()
         return [self.text]
 
     def draw(self) -> None:

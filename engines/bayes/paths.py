@@ -131,7 +131,7 @@ def flow(
     """The arcs of a shortest open path from each finding to the target, and through each (finding, intermediate)."""
     marks, came_from, queue = (np.zeros(size * len(structure) + 1, np.int64) for size in (1, 2, 2))
     mark(structure.links, case, target, marks, queue)
-    arcs = set()
+    arcs: set[tuple[int, int]] = set()
 
     def trace(start: int, ends: Iterable[int]) -> None:
         reach(structure.links, marks, 2 * start, came_from, queue)
@@ -143,7 +143,7 @@ def flow(
                     route.append((before >> 1, place >> 1) if place & 1 else (place >> 1, before >> 1))
                     place = before
                 routes += [route] * bool(route)
-            arcs.update(min(routes, key=len, default=[]))
+            arcs.update(*sorted(routes, key=len)[:1])
 
     via = list(via)
     middles = members(mask_of(middle for _, middle in via))

@@ -77,14 +77,15 @@ class Plan:
 
     @cached_property
     def program(self) -> Program:
-        structure, rows, scopes, used = self.structure, [], [], 0
+        structure, rows, used = self.structure, [], 0
+        scopes: list[int] = []
         for kind, variable, scope, entries, lanes in self.tensors:
             axes = (*structure.parents[variable], variable) if kind == TABLE else members(scope)
             start = structure.table_starts[variable] if kind == TABLE else used
             used += 0 if kind == TABLE else entries * (1 + len(lanes))
             rows.append(
                 (kind, variable, start, 1 + len(lanes), entries, len(scopes), len(scopes) + len(axes))
-            )  # type: ignore[arg-type]
+            )
             scopes += axes
         place = {variable: lane for lane, variable in enumerate(self.lanes, 1)}
         fixed = np.zeros(len(structure), bool)

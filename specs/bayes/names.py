@@ -1,6 +1,8 @@
 """Variables and states as people spell them."""
 
+from collections import Counter
 from contextlib import suppress
+from functools import lru_cache
 
 from whyboard.engines.bayes.network import Network
 from whyboard.engines.common.errors import WhyboardError, unknown
@@ -9,15 +11,19 @@ from whyboard.specs.sources.table import folded, match_name
 
 def find_variable(network: Network, name: str) -> int | None:
     """By name or else by label. Case and spaces are forgiven where only one fits."""
-    if name in network.names:
-        return network.names.index(name)
-    titles, wanted = [network.title(variable) for variable in range(len(network))], folded(name)
-    if name in titles:
-        return titles.index(name)
-    for spellings in (network.names, titles):
-        if alike := [variable for variable, spelling in enumerate(spellings) if folded(spelling) == wanted]:
-            return alike[0] if len(alike) == 1 else None
-    return None
+    exact, forgiving = _spellings(network)
+    return exact[name] if name in exact else forgiving.get(folded(name))
+
+
+@lru_cache(maxsize=4)
+def _spellings(network: Network) -> tuple[dict[str, int], dict[str, int | None]]:
+    exact: dict[str, int] = {}
+    forgiving: dict[str, int | None] = {}
+    for names in ([network.title(variable) for variable in range(len(network))], network.names):
+        uses = Counter(map(folded, names))
+        exact |= {name: variable for variable, name in enumerate(names)}
+        forgiving |= {folded(name): v if uses[folded(name)] == 1 else None for v, name in enumerate(names)}
+    return exact, forgiving
 
 
 def variable_named(network: Network, name: str, parameter: str) -> int:

@@ -101,11 +101,11 @@ def _about_file(study: Study, case_file: CaseFile) -> list[str]:
         )
     if surprising := np.count_nonzero(study.conflict >= wording.SURPRISING):
         lines.append(
-            f"The findings are surprising together in {count(surprising, 'case')}; see the column `conflict`."
+            f"The findings are surprising together in {count(int(surprising), 'case')}; see the column `conflict`."
         )
     if few := np.count_nonzero(2 * explained.significant.sum(axis=1) < (explained.role >= 0).sum(axis=1)):
         lines.append(
-            f"Fewer than half of the findings are significant in {count(few, 'case')}, at the smallest alpha tried."
+            f"Fewer than half of the findings are significant in {count(int(few), 'case')}, at the smallest alpha tried."
         )
     return lines
 

@@ -42,7 +42,7 @@ def chance(probability: float) -> str:
 
 def series(names: Iterable[str], most: int = 6) -> str:
     names = list(names)
-    *others, last = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else names
+    *others, last = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most + 1 else names
     return f"{', '.join(others)} and {last}" if others else last
 
 

@@ -2,6 +2,8 @@
 
 from itertools import pairwise
 
+import numpy as np
+
 from whyboard.engines.bayes.network import Network
 from whyboard.engines.common.errors import WhyboardError, listing
 from whyboard.specs.sources.networks.blocks import Block, read_blocks
@@ -62,6 +64,8 @@ def _node(block: Block) -> Node:
 
 def _ranges_of(values: list[str], levels: list[str], name: str) -> list[str]:
     """The numbered range that holds each value."""
-    ranges = [sorted(ends) for ends in pairwise(numbers(levels, name))]
-    holding = [[n for n, (low, high) in enumerate(ranges) if low <= x <= high] for x in numbers(values, name)]
-    return [f"#{places[-1]}" if places else value for places, value in zip(holding, values)]
+    bounds, points = numbers(levels, name), numbers(values, name)
+    bounds, points = (-bounds, -points) if bounds[0] > bounds[-1] else (bounds, points)
+    places = np.searchsorted(bounds[:-1], points, "right") - 1
+    inside = (places >= 0) & (points <= bounds[-1])
+    return [f"#{place}" if within else value for place, within, value in zip(places, inside, values)]

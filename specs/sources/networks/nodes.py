@@ -154,13 +154,13 @@ def _checked_table(node: Node, nodes: Mapping[str, Node]) -> np.ndarray:
     with np.errstate(invalid="ignore", over="ignore"):
         sums, negative = table.sum(axis=-1), (table < 0).any(axis=-1)
     if (wrong := negative | ~(np.abs(sums - 1) <= LARGEST_SLIP)).any():
-        row = np.unravel_index(np.argmax(wrong), shape[:-1])
+        row = tuple(map(int, np.unravel_index(np.argmax(wrong), shape[:-1])))
         given = ", ".join(
             f"{parent} = {nodes[parent].states[state]}" for parent, state in zip(node.parents, row)
         )
         fault = "is missing" if np.isnan(sums[row]) else f"sums to {sums[row]:.6g}, not to 1"
         raise WhyboardError(
             f"In the table of {node.name!r}, the row{f' for {given}' * bool(given)} "
-            f"{'has a negative entry' if negative[row] else fault}."
+            f"{'has a negative entry' if table[row].min() < 0 else fault}."
         )
     return table

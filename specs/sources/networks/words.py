@@ -2,7 +2,8 @@
 
 import re
 
-QUOTED = r'"(?:[^"\\]|\\.)*+"'
+# An unclosed string runs to the end, or each quote within it would start another search that far.
+QUOTED = r'"(?:[^"\\]|\\.)*+(?:"|\\?\Z)'
 SLASH_COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 

@@ -267,3 +267,9 @@ def test_a_pgmpy_model_is_copied_and_saved_beside_the_spec(tmp_path):
     spec.save(tmp_path / "spec.toml")
     for each in (spec, wb.load(tmp_path / "spec.toml")):
         assert each.results.cases.probability.tolist() == pytest.approx([0.6, 0.2 * 0.6 + 0.8 * 0.1])
+
+
+def test_empty_cases_at_either_end_keep_their_numbers(tmp_path):
+    (tmp_path / "cases.csv").write_text("smoke,xray\n,\nyes,\n,\n\n")
+    chances = asia("lung").clone(cases=tmp_path / "cases.csv").results.cases.probability
+    assert chances.tolist() == pytest.approx([0.055, 0.1, 0.055])
