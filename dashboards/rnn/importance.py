@@ -85,6 +85,9 @@ class ImportanceView(View):
         return [self.status, plots.pane(plot), self.legend, row(self.page.widget, self.highlight.widget)]
 
     def draw(self) -> None:
+        self.plot.xaxis.ticker = list(marks.lag_ticks(self.results.get("windowed").steps))
+        step = self.results.get("timeline").duration(1)
+        plots.label_axes(self.plot, f"Lag: steps before the newest{f', each {step}' * (step != '1 step')}")
         kept = len(self.results.get("gradients").top)
         self._pages = {f"{n + 1} to {min(n + ROWS, kept)}": n for n in range(0, kept, ROWS)}
         self.page.offer(self._pages, self.page.value)
@@ -176,9 +179,6 @@ class ImportanceView(View):
         self.plot.height = max(rows, 5) * ROW_HEIGHT + 50
         tops = {TALL - 1 - row: f"{'±' * signed}{limit:g}" for row, limit in enumerate(self._limits)}
         marks.label_ticks(self.plot.right[0], tops)
-        self.plot.xaxis.ticker = list(marks.lag_ticks(steps))
-        step = self.results.get("timeline").duration(1)
-        plots.label_axes(self.plot, f"Lag: steps before the newest{f', each {step}' * (step != '1 step')}")
 
     def _heights(self, values: np.ndarray) -> np.ndarray:
         """Values of each row, along the first axis, as places on the plot."""

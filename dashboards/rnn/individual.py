@@ -158,7 +158,7 @@ class IndividualView(View):
         for (place, step), size in np.ndenumerate(sizes):
             floor = HEADING + (place + 1) * self.row - 3
             tip = f"{self.cluster_names[place]}, lag {sizes.shape[1] - 1 - step}\nMean importance {digits(size)}"
-            for level in range(min(int(np.ceil(size / band)), BANDS)):
+            for level in range(min(int(np.ceil(size / band - 0.02)), BANDS)):
                 top = floor - 0.32 * self.row * min(size / band - level, 1)
                 self.bars.add(edges[step] + gap, edges[step + 1] - gap, top, floor, shades[level], tip)
 

@@ -28,6 +28,10 @@ BRUSHED: dict[str, Any] = {"fill_color": theme.SELECTED, "line_color": None, "le
 def type_colours(series: Series) -> dict[str, str]:
     """By what is measured. Beyond the palette, the rarest types are grey."""
     counts = Counter(feature.column for feature in series.features)
+    if len(counts) > len(TYPE_COLOURS) and len(counts) > len(series.features) / 2:
+        return dict.fromkeys(
+            counts, theme.BLUE
+        )  # Each column is a type of its own, so colour would say nothing.
     ordered = sorted(counts, key=lambda column: -counts[column])
     return dict.fromkeys(ordered, theme.GREY) | dict(zip(ordered, TYPE_COLOURS))
 
@@ -40,6 +44,8 @@ def feature_colours(series: Series) -> np.ndarray:
 def type_legend(series: Series, features: Iterable[int]) -> list[Any]:
     shown = {series.features[feature].column for feature in features}
     colours = {column: colour for column, colour in type_colours(series).items() if column in shown}
+    if len(colours) > 1 and set(colours.values()) == {theme.BLUE}:
+        return [swatch(theme.BLUE, "Features")]
     named = [swatch(colour, shortened(name, 20)) for name, colour in colours.items() if colour != theme.GREY]
     return named + [swatch(theme.GREY, "other types")] * (len(named) < len(colours))
 
@@ -85,13 +91,11 @@ class Layer:
 
 
 def _compact(column: Any) -> Any:
-    """Numbers travel fastest as one array."""
-    if isinstance(column, np.ndarray) and column.dtype != object:
-        return column
+    """Each array travels as a message of its own: good for a column of numbers, but not for each of many lines."""
+    if len(column) and isinstance(column[0], np.ndarray):
+        return [line.astype(float).round(4).tolist() for line in column]
     return (
-        np.array(column, float)
-        if len(column) and isinstance(column[0], float | int | np.number)
-        else list(column)
+        np.asarray(column) if len(column) and isinstance(column[0], float | int | np.number) else list(column)
     )
 
 
@@ -101,10 +105,12 @@ def labels(plot: Any, columns: str = "x y text", name: str | None = None, **fixe
 
 
 def label_ticks(axis: Any, names: Mapping[Any, str]) -> None:
-    axis.update(
-        ticker=list(names),
-        major_label_overrides={at: models.PlainText(text=text) for at, text in names.items()},
-    )
+    """New models make the whole page be indexed again, so there are none unless a name could be taken for TeX."""
+    if getattr(axis.ticker, "ticks", None) != list(names):
+        axis.ticker = list(names)
+    axis.major_label_overrides = {
+        at: models.PlainText(text=text) if set(text) & set("$\\") else text for at, text in names.items()
+    }
 
 
 def lag_ticks(steps: int, most: int = 12) -> range:

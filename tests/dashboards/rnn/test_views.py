@@ -70,7 +70,8 @@ def test_names_stay_literal():
     pages = " ".join(text.object for view in board.views.values() for text in view.card.select(Text))
     assert "&lt;b&gt;y&lt;/b&gt;" in pages and "<b>y</b>" not in pages
     labels = board.views["importance"].plot.left[0].major_label_overrides.values()
-    assert {label.text.partition("\n")[0] for label in labels} == set(AWKWARD_NAMES)
+    assert {getattr(label, "text", label).partition("\n")[0] for label in labels} == set(AWKWARD_NAMES)
+    assert not any("$$" in label for label in labels if isinstance(label, str))
 
 
 @pytest.mark.parametrize(
