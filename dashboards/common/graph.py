@@ -256,7 +256,12 @@ class Graph:
         self._write("marks", **_paths(outlines), **looks(marked), fill=fills)
 
     def _write(self, layer: str, **columns: Any) -> None:
-        self._sources[layer].data = columns
+        """Only the columns that differ travel, unless the number of rows does too."""
+        old = self._sources[layer].data
+        if set(old) != set(columns) or any(len(old[name]) != len(new) for name, new in columns.items()):
+            self._sources[layer].data = columns
+        elif changed := {name: new for name, new in columns.items() if list(old[name]) != list(new)}:
+            old.update(changed)
 
     def _add_glyphs(self) -> None:
         columns = {
