@@ -17,7 +17,7 @@ from whyboard.engines.hawkes.contrast import seriate
 from whyboard.specs.hawkes.model import Pair
 from whyboard.specs.wording import count, digits
 
-MOST_TYPES = 36
+MOST_TYPES = 30
 MOST_OTHERS = 3
 INVITATION = "Save an analysis, change the cohort, then pick two above and press Compare."
 
@@ -39,6 +39,7 @@ class MatrixView(ComparisonView):
     def build(self) -> list[Any]:
         self.plot = plot = plots.figure(400, x_range=(0, 1), y_range=(1, 0), x_axis_location="above")
         plots.label_axes(plot, "Effect", "Cause")
+        plot.grid.ticker = models.FixedTicker(ticks=np.arange(MOST_TYPES + 1) - 0.5)
         plot.xaxis.major_label_orientation = np.pi / 2
         columns = ["x", "y", "outer", "inner", "marked", "tip"]
         self.marks = source = models.ColumnDataSource({name: [] for name in columns}, name="matrix")
@@ -98,9 +99,7 @@ class MatrixView(ComparisonView):
         strongest = max(float(np.quantile(table[["first", "second"]], 0.95)), 0.01)
         palette = interp_palette((theme.paper(self.dark), *theme.magnitude(self.dark)[::21]), 64)
         for axis in (self.plot.xaxis, self.plot.yaxis):
-            labels = {place: models.PlainText(text=shortened(name, 18)) for place, name in enumerate(types)}
-            axis.update(ticker=list(labels), major_label_overrides=labels)
-        self.plot.grid.ticker = models.FixedTicker(ticks=np.arange(len(types) + 1) - 0.5)
+            plots.label_ticks(axis, {place: shortened(name, 18) for place, name in enumerate(types)})
         self.plot.height = 120 + int(np.clip(26 * len(types), 120, 480))
         self.plot.x_range.update(start=-0.55, end=len(types) - 0.45)
         self.plot.y_range.update(start=len(types) - 0.45, end=-0.55)

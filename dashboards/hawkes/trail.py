@@ -110,7 +110,7 @@ class TrailView(View):
     def _show(self, trail: pd.DataFrame) -> None:
         self.trail, x = trail, np.arange(len(trail))
         self.plot.x_range.end = max(len(trail), 6) - 0.5
-        self.plot.xaxis.ticker = x[:: len(x) // 15 + 1].tolist()
+        plots.label_ticks(self.plot.xaxis, {mark: str(mark) for mark in range(0, len(x), len(x) // 15 + 1)})
         self.marks.data = {
             "x": x,
             "beside": x + 0.2,

@@ -13,7 +13,17 @@ from whyboard.specs.hawkes import example
 from whyboard.specs.hawkes.comparison import comparison
 from whyboard.specs.hawkes.findings import pipeline
 from whyboard.specs.hawkes.log import Log, Owners
-from whyboard.specs.settings import Choice, Filter, Name, Names, Number, Pairs, Reference, wrong
+from whyboard.specs.settings import (
+    Choice,
+    Filter,
+    Name,
+    Names,
+    Number,
+    Pairs,
+    Reference,
+    column_setting,
+    wrong,
+)
 from whyboard.specs.sources.guessing import holds_dates, named_like
 from whyboard.specs.sources.profiles import Profile, profile_columns
 from whyboard.specs.sources.table import Table
@@ -54,10 +64,6 @@ def attribute_choices(owners: Owners, column_choices: list[str]) -> dict[str, Pr
     return profiles
 
 
-def _column(kind: type[Name | Names], label: str, doc: str) -> Any:
-    return kind(label=label, doc=doc, advanced=True, choices="column_choices")
-
-
 class HawkesSpec(Spec):
     """Granger causality in an event log, by a multivariate Hawkes process."""
 
@@ -66,12 +72,18 @@ class HawkesSpec(Spec):
     comparison = comparison
 
     data = TableInput(label="Event log", doc="A table with one row an event.")
-    sequence = _column(Name, "Sequence column", "Whose event it is: a patient, a case. Unset: one sequence.")
-    time = _column(Names, "Time column", "When it happened: dates or numbers. Several columns are combined.")
-    event = _column(Names, "Event column", "What happened. Several columns are combined.")
+    sequence = column_setting(
+        Name, "Sequence column", "Whose event it is: a patient, a case. Unset: one sequence."
+    )
+    time = column_setting(
+        Names, "Time column", "When it happened: dates or numbers. Several columns are combined."
+    )
+    event = column_setting(Names, "Event column", "What happened. Several columns are combined.")
     attributes = TableInput(label="Attributes", doc="A second table with the sequence column and more.")
-    start = _column(Name, "Start column", "When each sequence's observation began. Unset: its first event.")
-    end = _column(Name, "End column", "When each sequence's observation ended. Unset: its last event.")
+    start = column_setting(
+        Name, "Start column", "When each sequence's observation began. Unset: its first event."
+    )
+    end = column_setting(Name, "End column", "When each sequence's observation ended. Unset: its last event.")
     outside = Choice(
         "error",
         {"error": "Stop with a message", "drop": "Leave them out", "extend": "Extend the interval"},

@@ -14,9 +14,11 @@ def graph_edges(page):
     return set(zip(edges["source"], edges["target"]))
 
 
-def save_as(page, name):
-    type_into(page, "Name", name)
-    expect(page.locator("b").get_by_text(name, exact=True)).to_be_visible()
+def shows_saved(page, *names):
+    """Also waits for the list to settle, since each new entry moves the buttons below it."""
+    for name in names:
+        expect(page.locator("b").get_by_text(name, exact=True)).to_be_visible()
+    expect(page.get_by_role("button", name="Remove")).to_have_count(len(names))
 
 
 def test_the_whole_job_on_the_sepsis_log(browser, tmp_path):
@@ -60,12 +62,14 @@ def test_the_whole_job_on_the_sepsis_log(browser, tmp_path):
         expect(page.locator("tr.picked", has_text="2. Confirmed")).to_be_visible()
 
         open_tab(page, "Saved")
-        save_as(page, "older")
+        type_into(page, "Name", "older")
+        shows_saved(page, "older")
         type_into(page, "At least", "")
         sees(page, "in 1,050 sequences")
         type_into(page, "At most", "69")
         sees(page, "in 372 sequences")
-        save_as(page, "younger")
+        type_into(page, "Name", "younger")
+        shows_saved(page, "older", "younger")
         press(page, "Compare")
         sees(page, "The cohorts differ by no more than sampling noise")
         matrix = data(page, "matrix")
@@ -76,11 +80,11 @@ def test_the_whole_job_on_the_sepsis_log(browser, tmp_path):
 
         page.get_by_label("Name").fill("70 and over")
         press(page, "Rename")
-        expect(page.locator("b").get_by_text("70 and over", exact=True)).to_be_visible()
+        shows_saved(page, "70 and over", "younger")
         press(page, "Restore")
         sees(page, "in 678 sequences")
         press(page, "Remove")
-        expect(page.get_by_role("button", name="Remove")).to_have_count(1)
+        shows_saved(page, "younger")
 
 
 def test_names_show_literally_and_a_brush_becomes_the_cohort(browser, tmp_path):
@@ -104,6 +108,7 @@ def test_names_show_literally_and_a_brush_becomes_the_cohort(browser, tmp_path):
         for name in AWKWARD_NAMES:
             expect(page.get_by_role("cell", name=name, exact=True)).to_be_visible()
         open_tab(page, "Saved")
+        shows_saved(page, "<b>all</b>")
         press(page, "Compare")
         sees(page, "Outer: <b>all</b>")
         open_tab(page, "Verify")
