@@ -32,10 +32,11 @@ class EdgeView(View):
 
     def build(self) -> list[Any]:
         self.ends = [Picker(label, lambda _: self._pick()) for label in ("From", "To")]
-        self.bars, self.known = Text(), Text(look="muted")
-        actions = ("Forbid", "Forbid both ways", "Require", "Reverse", "Leave to the data")
+        # One pane, and buttons that are disabled rather than hidden: each pane that changes lays the page out anew.
+        self.text = Text()
+        actions = ("Forbid", "Forbid both", "Require", "Reverse", "Reset")
         self.buttons = {label: button(label, partial(self._judge, label), margin=(3, 0)) for label in actions}
-        return [row(*(end.widget for end in self.ends)), self.bars, self.known, row(*self.buttons.values())]
+        return [row(*(end.widget for end in self.ends)), self.text, row(*self.buttons.values())]
 
     def draw(self) -> None:
         names = self.results.get("dataset").names
@@ -43,7 +44,6 @@ class EdgeView(View):
         self.ends[0].offer(names, source)
         self.ends[1].offer([name for name in names if name != source], target)
         a, b = names.index(source), names.index(target)
-        self.bars.say(self._orientations(names, *sorted((a, b))))
         known = self.results.get("prior").knowledge
         later, closed = known.later(), bool(known.associated(a, b))
         edited = any(
@@ -51,20 +51,21 @@ class EdgeView(View):
         )
         offered = {
             "Forbid": not (known.forbidden[a, b] or later[a, b] or closed),
-            "Forbid both ways": not (known.forbidden[b, a] or later[b, a] or later[a, b] or closed),
+            "Forbid both": not (known.forbidden[b, a] or later[b, a] or later[a, b] or closed),
             "Require": not (known.required[a, b] or later[a, b] or closed),
             "Reverse": not (known.required[b, a] or later[b, a] or closed),
-            "Leave to the data": edited,
+            "Reset": edited,
         }
         for label, each in self.buttons.items():
-            each.visible = offered[label]
+            each.disabled = not offered[label]
         facts = ["Their tier allows no edge between them, only an association."] * closed
         for cause, effect in ((a, b), (b, a)):
             arrow = f"{shortened(names[cause], 24)} → {shortened(names[effect], 24)}"
             facts += [f"{arrow} is required."] * int(known.required[cause, effect])
             facts += [f"{arrow} is forbidden."] * int(known.forbidden[cause, effect])
             facts += [f"{arrow} would point back to an earlier tier or visit."] * int(later[cause, effect])
-        self.known.say(" ".join(facts))
+        bars = self._orientations(names, *sorted((a, b)))
+        self.text.say(markup('{}<div class="muted">{}</div>', bars, " ".join(facts)))
 
     def _orientations(self, names: list[str], a: int, b: int) -> Any:
         tallied = self.results.get("tallied")
@@ -97,10 +98,10 @@ class EdgeView(View):
         # Per action: the pairs taken off `forbidden` and off `required`, and those put on each.
         changes: dict[str, tuple[list[Pair], ...]] = {
             "Forbid": ([pair], [pair], [pair], []),
-            "Forbid both ways": ([pair, back], [pair, back], [pair, back], []),
+            "Forbid both": ([pair, back], [pair, back], [pair, back], []),
             "Require": ([pair], [pair, back], [], [pair]),
             "Reverse": ([back], [pair, back], [], [back]),
-            "Leave to the data": ([pair, back], [pair, back], [], []),
+            "Reset": ([pair, back], [pair, back], [], []),
         }
         lists = {
             name: [each for each in pairs if not _among(each, removed)] + added

@@ -40,9 +40,7 @@ class Axis:
             )
         if not others:
             return cls(variable, variable.values, name)
-        return cls(
-            variable, adjusted(variable.values, np.hstack([v.columns() for v in others])), f"{name}, adjusted"
-        )
+        return cls(variable, adjusted(variable.values, np.hstack([v.columns() for v in others])), name)
 
     def words(self, place: float) -> str:
         return f"{self.label}: {self.variable.levels[round(place)] if self.variable.levels else digits(place, 3)}"
@@ -56,6 +54,8 @@ class EvidenceView(View):
     narrowest = 400
 
     def build(self) -> list[Any]:
+        self._content: Any = None
+        self._labelled: Any = None
         self.plot = plots.figure(265)
         self.marks = models.ColumnDataSource({"x": [], "y": [], "tip": []}, name="evidence")
         self.brushed = models.ColumnDataSource({"x": [], "y": []}, name="evidence_brushed")
@@ -82,10 +82,15 @@ class EvidenceView(View):
         self.pane.visible = dataset.people is not None
         if dataset.people is None:
             self.legend.say("A covariance matrix has no rows to show.")
-            self.actions.visible = self.upper.visible = False
+            self.actions.visible, self.upper.visible, self._content = False, False, None
             return
         variable = dict(zip(dataset.names, dataset.variables))
         others = [variable[a] for a, b in self.results.get("dag").edges if b == target and a != source]
+        # Most edits leave this plot as it is.
+        content = self.results.key("dataset"), self._pair, [v.name for v in others], self.dark
+        if content == self._content:
+            return self._draw_brush()
+        self._content = content
         self._axes = x, y = Axis.of(variable[source], others, 0), Axis.of(variable[target], others, 1)
         self._known = known = np.flatnonzero(~np.isnan(x.places + y.places))
         self._shown = shown = np.sort(np.random.default_rng(0).permutation(known)[:MOST_MARKS])
@@ -94,16 +99,7 @@ class EvidenceView(View):
         ]
         self.marks.data = {"x": x.places[shown], "y": y.places[shown], "tip": tips}
         self._draw_trend()
-        for axis, along in zip((self.plot.xaxis, self.plot.yaxis), self._axes):
-            labels = {
-                n: models.PlainText(text=shortened(level, 12))
-                for n, level in enumerate(along.variable.levels)
-            }
-            axis.update(
-                ticker=list(labels) if labels else models.BasicTicker(desired_num_ticks=4),
-                major_label_overrides=labels,
-            )
-        plots.label_axes(self.plot, x.label, y.label)
+        self._label_axes()
         sampled = f"{len(shown):,} of " * (len(shown) < len(known))
         entries: list[Any] = [swatch(theme.BLUE, f"{sampled}{dataset.people.counted(len(known))}")]
         entries += [swatch(theme.ink(self.dark), "means")] * bool(len(self.trend.data["x"]))
@@ -118,6 +114,23 @@ class EvidenceView(View):
     def follow(self) -> None:
         same = self._pair == pair_in_focus(self.results, self.selection)
         self._draw_brush() if same and self.pane.visible else self.draw()
+
+    def _label_axes(self) -> None:
+        x, y = self._axes
+        labelled = [(axis.label, axis.variable.levels) for axis in self._axes]
+        if labelled == self._labelled:
+            return
+        self._labelled = labelled
+        for axis, along in zip((self.plot.xaxis, self.plot.yaxis), self._axes):
+            labels = {
+                n: models.PlainText(text=shortened(level, 12))
+                for n, level in enumerate(along.variable.levels)
+            }
+            axis.update(
+                ticker=list(labels) if labels else models.BasicTicker(desired_num_ticks=4),
+                major_label_overrides=labels,
+            )
+        plots.label_axes(self.plot, x.label, y.label)
 
     def _draw_trend(self) -> None:
         """Means of a continuous variable, by the other's categories or by its tenths."""

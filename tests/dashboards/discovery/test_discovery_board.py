@@ -24,16 +24,16 @@ def test_forbidding_requiring_and_reversing_set_the_spec():
     spec = wb.DiscoverySpec(data=collider(), resamples=5, forbidden=[("a", "d")])
     board = opened(spec)
     board.selection.edge = "C", "D"
-    press(board, "Forbid both ways")
+    press(board, "Forbid both")
     assert {"C --> D", "D --> C"}.isdisjoint(lines(board.results.pairs))
     press(board, "Require")
     assert (spec.forbidden, spec.required) == ([("a", "d"), ("D", "C")], [("C", "D")])
     press(board, "Reverse")
     assert (spec.forbidden, spec.required) == ([("a", "d")], [("D", "C")])
     assert ("D", "C") in [(edge.source, edge.target) for edge in board.views["graph"].graph.edges]
-    press(board, "Leave to the data")
+    press(board, "Reset")
     board.selection.edge = "D", "A"
-    press(board, "Leave to the data")
+    press(board, "Reset")
     assert (spec.forbidden, spec.required) == ([], [])
 
 
