@@ -18,6 +18,8 @@ def curve(centres: np.ndarray, source: int, target: int, radius: float, two_way:
     if source == target:
         return _loop(start, radius)
     bends = BENDS[BENDS > 0.1] if two_way else BENDS
+    if abs(end[1] - start[1]) < radius:
+        bends = bends[np.abs(bends) > 0.3]  # A flatter curve would run under the left node's label.
     across = np.array([end[1] - start[1], start[0] - end[0]])
     controls = (start + end) / 2 + bends[:, None] * across
     near = np.abs((centres - start) @ across) < 0.2 * (across @ across) + 2 * radius * np.hypot(*across)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import panel as pn
 import panel_material_ui as mui
+from panel.util import edit_readonly
 
 from whyboard import registry
 from whyboard.dashboards.common import theme
@@ -26,7 +27,7 @@ def home_link(address: str) -> Any:
 
 
 def material_page(title: str, main: Sequence[Any], home: str | None = None, **keywords: Any) -> Any:
-    return mui.Page(
+    page = mui.Page(
         title="whyboard",
         meta_title=title,
         main=list(main),
@@ -37,6 +38,10 @@ def material_page(title: str, main: Sequence[Any], home: str | None = None, **ke
         sx={"& .MuiAppBar-root": {"backgroundColor": theme.NAVY, "backgroundImage": "none"}},
         **keywords,
     )
+    # It would follow the whole process's busy flag, and walk every model of the page at each flip.
+    with edit_readonly(page):
+        page.busy = False
+    return page
 
 
 class Shell:
