@@ -1,5 +1,6 @@
 """Classifier diagnostics beside a per-item greedy loop, shap and HoloViews' link_selections."""
 
+import socket
 import statistics
 import sys
 import tempfile
@@ -183,6 +184,13 @@ def million_rows(seed: int) -> Iterator[Row]:
 SUMMARY = [f"classifier_{name}" for name in ("scores", "confusion", "rates")]
 EVERY_VIEW = [*SUMMARY, *(f"classifier_{name}" for name in ("first_look", "explorer", "patterns", "item"))]
 
+# The layer that shows the selection takes the name of its plot's axis.
+NAME_PEER_LAYERS = """() => {
+    const plots = [...(window.Bokeh?.documents[0]?.all_models ?? [])].filter(model => model.below?.length)
+    for (const plot of plots) plot.renderers.at(-1).data_source.setv({name: plot.below[0].axis_label}, {sync: false})
+    return plots.length == 4
+}"""
+
 
 def _median(page: Any, gesture: Callable[[int], Any], names: list[str]) -> float:
     times = []
@@ -217,9 +225,9 @@ def browser(seed: int) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder, driver.chromium() as chromium:
         _given_model(BROWSER_ITEMS, seed).save(file := Path(folder) / "spec.toml")
         with serving("peer") as address, driver.visiting(chromium, address) as page:
-            driver.data(page, "peer_0")
+            page.wait_for_function(NAME_PEER_LAYERS)
             page.wait_for_timeout(1_500)
-            linked = _median(page, partial(_brush, page, "peer_0"), [f"peer_{n}" for n in range(4)])
+            linked = _median(page, partial(_brush, page, "score"), ["score", "outcome", "group", "sex"])
         peer = {"peer": "link_selections", "peer_seconds": linked, "target": "100 ms, 4x"}
         with driver.serving(file) as address, driver.visiting(chromium, address) as page:
             driver.sees(page, "Excess:")
@@ -228,6 +236,7 @@ def browser(seed: int) -> Iterator[Row]:
             note = "the peer draws the same four views as plain histograms"
             yield Row(f"Brush, {BROWSER_ITEMS:,} items, the Summary tab", seconds, **peer, note=note)
             driver.press(page, "Clear")
+            driver.sees(page, "no other rows")
             yield Row("Threshold drag, to the summary's repaint", _threshold(page), target="100 ms")
         with serving("one-page") as address, driver.visiting(chromium, address, height=2_000) as page:
             driver.sees(page, "Status")
@@ -264,23 +273,15 @@ def _serve_peer(file: str) -> None:
             hv.operation.histogram(data, dimension=name, num_bins=bins)
             for name, bins in zip(frame, (40, 4, 11, 2))
         ]
-        layout = pn.Row(
+        return pn.Row(
             link(hv.Layout([plot.opts(width=500, active_tools=["box_select"]) for plot in plots]).cols(2))
         )
-        model = layout.get_root(pn.state.curdoc)
-        for figure in model.select({"type": hv.plotting.bokeh.element.figure}):
-            figure.renderers[-1].data_source.name = f"peer_{list(frame).index(figure.xaxis.axis_label)}"
-        return model
 
-    from bokeh.server.server import Server
-
-    server = Server(
-        {"/": lambda document: document.add_root(page())},
-        address="127.0.0.1",
-        port=0,
-        allow_websocket_origin=["127.0.0.1:*"],
-    )
-    print(f"http://127.0.0.1:{server.port}/", flush=True)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    place = {"address": "127.0.0.1", "port": port, "websocket_origin": f"127.0.0.1:{port}"}
+    server = pn.serve(page, **place, show=False, start=False, verbose=False)
+    print(f"http://127.0.0.1:{port}/", flush=True)
     server.run_until_shutdown()
 
 
@@ -296,4 +297,6 @@ def _serve_one_page() -> None:
 PARTS = [tables, as_published, million_rows, browser]
 
 if __name__ == "__main__":
-    _serve_peer(sys.argv[-1]) if sys.argv.pop(1) == "peer" else _serve_one_page()
+    _serve_peer(next(each for each in sys.argv if each.endswith(".toml"))) if sys.argv.pop(
+        1
+    ) == "peer" else _serve_one_page()

@@ -27,6 +27,8 @@ STACK = [FP, FN, TP, TN]  # errors at the bottom, where they are easiest to comp
 EDGES = np.arange(BINS + 1) / BINS
 # The line reports every move. This marks the end of a drag, which is when the spec should change.
 ON_RELEASE = """
+const line = cb_obj
+hairline.setv({location: line.location}, {sync: false})
 if (line.is_watched) return
 line.is_watched = true
 line.pan.connect(([phase]) => { if (phase == "pan:end") line.tags = [line.location, Date.now()] })
@@ -45,31 +47,29 @@ class ScoresView(MarkedView):
         self.plot.x_range.update(start=-0.005, end=1.005)
         self.whole = self.plot.renderers[0]
         self.whole.glyph.update(fill_color=theme.GREY, fill_alpha=0.25, line_color=None)
-        self.bars = models.ColumnDataSource(name="classifier_scores")
-        self.bars.data = {key: [] for key in ("left", "right", "bottom", "top", "colour", "hatch", "tip")}
-        hatching = {"hatch_pattern": "hatch", "hatch_color": HATCH, "hatch_scale": 7, "hatch_alpha": 0.8}
-        bars = self.plot.quad(
-            source=self.bars,
-            left="left",
-            right="right",
-            bottom="bottom",
-            top="top",
-            fill_color="colour",
-            line_color=None,
-            **hatching,
-        )
+        # Errors are a layer of their own: Bokeh is slow to hatch bar by bar.
+        fields = ("left", "right", "bottom", "top", "colour", "tip")
+        self.layers = [
+            models.ColumnDataSource({key: [] for key in fields}, name=name)
+            for name in ("classifier_scores", "classifier_errors")
+        ]
+        look = {"left": "left", "right": "right", "bottom": "bottom", "top": "top", "fill_color": "colour"}
+        bars = [self.plot.quad(source=layer, line_color=None, **look) for layer in self.layers]
+        bars[1].glyph.update(hatch_pattern="/", hatch_color=HATCH, hatch_scale=7, hatch_alpha=0.8)
         self.other = self.plot.step([], [], mode="after", line_dash="dotted", line_width=1.5)
-        plots.hover(self.plot, bars)
+        plots.hover(self.plot, *bars)
         plots.on_brush(self.plot, self._brushed).visible = False
         self.plot.toolbar_inner = False  # Inside, it would cover the highest scores.
         self.brush = models.BoxAnnotation(
             fill_color=theme.SELECTED, fill_alpha=0.15, line_color=theme.SELECTED
         )
-        self.line = models.Span(dimension="height", line_width=3, editable=True, name="classifier_threshold")
-        self.line.js_on_change("location", models.CustomJS(args={"line": self.line}, code=ON_RELEASE))
+        # The faint wide line is what the pointer takes hold of.
+        self.line = models.Span(dimension="height", line_width=14, line_alpha=0.12, editable=True)
+        self.hairline = models.Span(dimension="height", line_width=2)
+        self.line.js_on_change("location", models.CustomJS(args={"hairline": self.hairline}, code=ON_RELEASE))
         self.line.on_change("location", lambda _, __, new: self._dragged(new))
         self.line.on_change("tags", lambda _, __, new: self._released(new[0]))
-        for annotation in (self.brush, self.line):
+        for annotation in (self.brush, self.hairline, self.line):
             self.plot.add_layout(annotation)
         self.trail = Trail(self)
         self.legend, self.status = Text(), Clickable("classifier_status", **self.trail.actions)
@@ -87,9 +87,8 @@ class ScoresView(MarkedView):
         )
         self.other.data_source.data = {"x": EDGES, "y": np.append(outline, outline[-1])}
         self.other.update(visible=other is not None)
-        self.other.glyph.line_color = self.line.line_color = theme.ink(self.dark)
+        self.other.glyph.line_color = self.line.line_color = self.hairline.line_color = theme.ink(self.dark)
         self.plot.y_range.update(start=0, end=1.05 * max(whole.max(), outline.max()))
-        self.line.location = self.selection.cut(self.results)
         plots.label_axes(self.plot, f"Score for “{class_name(self.results.get('labels'), True)}”")
         beside = [markup("┈ {} rows, scaled", other.name)] if other else []
         self.legend.say(LOOK + outcome_legend(*beside))
@@ -102,24 +101,34 @@ class ScoresView(MarkedView):
             self.selection.outcome(self.results),
         )
         counts = np.bincount((4 * self.bin + outcome)[chosen], minlength=4 * BINS).reshape(BINS, 4)[:, STACK]
-        place, layer = np.nonzero(counts)
-        kinds, tops, sizes = np.take(STACK, layer), counts.cumsum(axis=1)[place, layer], counts[place, layer]
-        self.bars.data = {
-            "left": EDGES[place] + 0.001,
-            "right": EDGES[place + 1] - 0.001,
-            "bottom": tops - sizes,
-            "top": tops,
-            "colour": [COLOURS[kind] for kind in kinds],
-            "hatch": ["/" if kind % 2 else " " for kind in kinds],
-            "tip": [
-                f"{size:,} {NAMES[kind]}\nscore {EDGES[at]:.3f} to {EDGES[at + 1]:.3f}"
-                for size, kind, at in zip(sizes, kinds, place)
-            ],
-        }
+        self._stack(counts)
+        self._annotate()
+
+    def _stack(self, counts: np.ndarray) -> None:
+        for wrong, source in enumerate(self.layers):
+            place, layer = np.nonzero(counts * (np.array(STACK) % 2 == wrong))
+            kinds, tops, sizes = (
+                np.take(STACK, layer),
+                counts.cumsum(axis=1)[place, layer],
+                counts[place, layer],
+            )
+            source.data = {
+                "left": EDGES[place] + 0.001,
+                "right": EDGES[place + 1] - 0.001,
+                "bottom": tops - sizes,
+                "top": tops,
+                "colour": [COLOURS[kind] for kind in kinds],
+                "tip": [
+                    f"{size:,} {NAMES[kind]}\nscore {EDGES[at]:.3f} to {EDGES[at + 1]:.3f}"
+                    for size, kind, at in zip(sizes, kinds, place)
+                ],
+            }
+
+    def _annotate(self) -> None:
         brushed, dragged = self.selection.step("scores"), self.selection.threshold
         self.brush.update(visible=bool(brushed), left=(brushed or (0, 0))[0], right=(brushed or (0, 0))[1])
         if dragged is None:
-            self.line.location = self.selection.cut(self.results)
+            self.line.location = self.hairline.location = self.selection.cut(self.results)
         words = self.origin if dragged is None else f"Threshold {dragged:.3f}: release to set it."
         self.status.say(self.trail.markup(words), markup("<p>{}</p>", words))
 

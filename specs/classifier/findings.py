@@ -58,9 +58,7 @@ def _group_findings(groups: Groups, labels: Labels) -> list[str]:
     largest = np.flatnonzero((table.status == "explained") & (table["count"] >= FEWEST_TO_NAME))[:1]
     for place in largest:
         row = table.iloc[place]
-        verdict = (
-            "" if row.q_value <= LEVEL else ", which cannot be told from 1"
-        )
+        verdict = "" if row.q_value <= LEVEL else ", which cannot be told from 1"
         lines.append(
             f"The largest explained group, {_in_words(groups, place, labels)}. Its odds ratio is "
             f"{digits(row.odds_ratio)} ({digits(row.low)} to {digits(row.high)}){verdict}."

@@ -13,7 +13,18 @@ from whyboard.specs.classifier.cases import Cases
 from whyboard.specs.classifier.comparison import comparison
 from whyboard.specs.classifier.learners import LEARNERS
 from whyboard.specs.classifier.rows import EVIDENT, pipeline
-from whyboard.specs.settings import Choice, Filter, Integer, Lookup, Name, Names, Number, Setting, wrong
+from whyboard.specs.settings import (
+    Choice,
+    Filter,
+    Integer,
+    Lookup,
+    Name,
+    Names,
+    Number,
+    Setting,
+    column_setting,
+    wrong,
+)
 from whyboard.specs.sources.classifiers import ModelInput
 from whyboard.specs.sources.guessing import named_like
 from whyboard.specs.sources.profiles import Profile, profile_columns
@@ -60,10 +71,6 @@ def filter_choices(data_table: Table) -> dict[str, Profile]:
     return profile_columns(Table(some, data_table.name, data_table.options))
 
 
-def _column(kind: Any, label: str, doc: str, *default: Any) -> Any:
-    return kind(*default, label=label, doc=doc, advanced=True, choices="column_choices")
-
-
 class ClassifierSpec(Spec):
     """Smallest explanations for a binary classifier's decisions, grouped to show where it goes wrong."""
 
@@ -72,16 +79,16 @@ class ClassifierSpec(Spec):
     comparison = comparison
 
     data = TableInput(label="Data", doc="A table with one row an item.")
-    label = _column(Name, "Label column", "The true class of each row.")
+    label = column_setting(Name, "Label column", "The true class of each row.")
     positive = Classes(
         label="Positive class",
         doc="A label or a list. Unset: 1, true or yes, or else the rarer of two.",
         advanced=True,
     )
-    features = _column(
+    features = column_setting(
         Names, "Features", "The model's columns. Unset: those it knows, or all that have no other role.", ()
     )
-    text = _column(Name, "Text column", "A column of text, whose words are features.")
+    text = column_setting(Name, "Text column", "A column of text, whose words are features.")
     model = ModelInput(
         label="Model",
         doc="A fitted model, a function from a DataFrame to scores, or a skops, XGBoost or LightGBM file; "
@@ -118,7 +125,7 @@ class ClassifierSpec(Spec):
         choices="filter_choices",
         advanced=True,
     )
-    group = _column(
+    group = column_setting(
         Name,
         "Group column",
         "Rows with the same value, such as a patient's, stay on one side of a random split.",
