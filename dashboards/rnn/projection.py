@@ -59,7 +59,7 @@ class ProjectionView(View):
         marks.add_zoom(plot, self._draw_dots, "both")
         self.colour = Picker("Colour by", lambda _: self._draw_dots())
         self.choice = Picker("Select cases", self._choose)
-        self.legend, self._embedded = Text(), None
+        self.legend, self._embedded = Text(), ""
         return [plots.pane(plot), self.legend, row(self.colour.widget, self.choice.widget)]
 
     def draw(self) -> None:
@@ -67,7 +67,7 @@ class ProjectionView(View):
         self._highlighted = self.selection.features
         key = self.results.key("embedding")
         if self._embedded != key:
-            self._embedded = None
+            self._embedded = ""
             self._place(self.results.get("components")[:, :2])
             self.background(partial(self.results.get, "embedding"), partial(self._embed, key))
         else:

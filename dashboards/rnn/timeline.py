@@ -92,7 +92,7 @@ class TimelineView(View):
         if len(x):
             low, high = np.nanmin([predicted, truth]), np.nanmax([predicted, truth])
             marks.set_range(self.plot.y_range, low - 0.05 * (high - low), high + 0.05 * (high - low))
-        entries = [
+        entries: list[Any] = [
             swatch(theme.BLUE, "Forecast"),
             swatch(theme.GREY, "Truth"),
             swatch(theme.SELECTED, "Selected"),

@@ -6,6 +6,7 @@ Dead units and constant features have nothing to be clustered by. They are set a
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -60,7 +61,7 @@ def silhouettes(response: np.ndarray, method: str, seed: int, job: Job) -> Itera
             yield k, score(distances[0], of_units, k), score(distances[1], of_features, k)
 
 
-def _live_part(response: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _live_part(response: np.ndarray) -> tuple[Any, Any, np.ndarray]:
     rows, columns = (response > 0).any(axis=1), (response > 0).any(axis=0)
     return rows, columns, np.nan_to_num(response[rows][:, columns])
 

@@ -33,7 +33,7 @@ class Recorder:
         self._outputs: list[torch.Tensor] = []
         # Unlike a hook, this also sees a model that calls `forward` itself.
         self._forward = layer.forward
-        layer.forward = self._record  # type: ignore[method-assign]
+        layer.forward = self._record
 
     def states(self, windows: np.ndarray) -> torch.Tensor:
         """Windows x steps x units."""

@@ -79,7 +79,7 @@ class Network:
     def __call__(self, windows: torch.Tensor) -> torch.Tensor:
         # A model that ends in squeeze() would lose the axis of a batch of one.
         batch = windows.expand(2, -1, -1) if len(windows) == 1 else windows
-        return self.raw(batch).movedim(self.batch_axis, 0)[(slice(len(windows)), *self.output)]
+        return self.raw(batch).movedim(self.batch_axis, -1)[self.output][: len(windows)]
 
     def forecast(self, windows: np.ndarray) -> np.ndarray:
         with torch.no_grad():

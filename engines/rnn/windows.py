@@ -60,7 +60,7 @@ def ticks_of(times: np.ndarray) -> tuple[np.ndarray, float]:
 
 def fill_forward(values: np.ndarray, ticks: np.ndarray, most: int) -> tuple[np.ndarray, int]:
     """Give each missing cell its column's last value, if that is at most `most` steps old. Also their count."""
-    holed = np.flatnonzero(np.isnan(values).any(axis=0)) if most else []
+    holed = np.flatnonzero(np.isnan(values).any(axis=0) & (most > 0))
     filled, count = values.copy() if len(holed) else values, 0
     for column in holed:
         missing = np.isnan(values[:, column])

@@ -28,7 +28,7 @@ def ring_places(
         *distance_and_bearing(*_coordinates(table, site, names), centre), np.array(rings)
     )
     others = np.arange(len(names)) != centre
-    if len(beyond := np.flatnonzero(ring == len(rings))):
+    if beyond := np.flatnonzero(ring == len(rings)).tolist():
         notes.append(f"Left out {listing(names[s] for s in beyond)}: beyond the last ring, {rings[-1]:g} km.")
     places, edges = [Place(names[centre], (centre,))], [0, *rings]
     for cell in sorted(set(zip(ring[others].tolist(), direction[others].tolist()))):

@@ -149,8 +149,8 @@ def _own(description: str, weights: Weights, file: str) -> Loaded:
         extras = {name: weights.pop(name) for name in ("skip", "shift", "scale")}
         model = _foreign(weights, {}, file).module
         _filled(model, model.state_dict() | extras, file)
-        fields = described["training"]
-        training = Training(**{key: tuple(v) if isinstance(v, list) else v for key, v in fields.items()})
+        fields: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in described["training"].items()}
+        training = Training(**fields)
         scaler = np.array([training.mean, training.scale, training.spread], float)
         sound = (
             scaler.shape == (3, len(training.features)) == (3, len(extras["skip"]))
