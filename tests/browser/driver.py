@@ -100,9 +100,12 @@ def on_screen(page, name, x, y):
 
 
 def drag(page, name, start, end):
-    page.mouse.move(*on_screen(page, name, *start))
+    start, end = on_screen(page, name, *start), on_screen(page, name, *end)
+    # On a busy machine the button may rest for 300 ms, which Bokeh would take for a long press.
+    page.evaluate("Bokeh.require('core/ui_gestures').UIGestures.press_threshold = 60000")
+    page.mouse.move(*start)
     page.mouse.down()
-    page.mouse.move(*on_screen(page, name, *end), steps=4)
+    page.mouse.move(*end, steps=4)
     page.mouse.up()
 
 
