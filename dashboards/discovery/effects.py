@@ -50,13 +50,11 @@ class EffectsView(View):
                 for e in shown.itertuples()
             ],
         }
-        labels = {
-            n: models.PlainText(
-                text=f"{shortened(e.source, 18)} → {shortened(e.target, 18)} ({shortened(e.unit, 40)})"
-            )
-            for n, e in enumerate(shown.itertuples())
-        }
-        self.plot.yaxis.update(ticker=list(labels), major_label_overrides=labels)
+        labels = [
+            f"{shortened(e.source, 18)} → {shortened(e.target, 18)} ({shortened(e.unit, 40)})"
+            for e in shown.itertuples()
+        ]
+        plots.label_ticks(self.plot.yaxis, dict(enumerate(labels)))
         self.plot.y_range.update(start=len(shown) - 0.4, end=-0.6)
         self.plot.height = 60 + 20 * len(shown)
         open_edges = len(whole) - len(set(zip(effects.source, effects.target)))

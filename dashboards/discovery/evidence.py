@@ -55,7 +55,6 @@ class EvidenceView(View):
 
     def build(self) -> list[Any]:
         self._content: Any = None
-        self._labelled: Any = None
         self.plot = plots.figure(265)
         self.marks = models.ColumnDataSource({"x": [], "y": [], "tip": []}, name="evidence")
         self.brushed = models.ColumnDataSource({"x": [], "y": []}, name="evidence_brushed")
@@ -116,21 +115,12 @@ class EvidenceView(View):
         self._draw_brush() if same and self.pane.visible else self.draw()
 
     def _label_axes(self) -> None:
-        x, y = self._axes
-        labelled = [(axis.label, axis.variable.levels) for axis in self._axes]
-        if labelled == self._labelled:
-            return
-        self._labelled = labelled
-        for axis, along in zip((self.plot.xaxis, self.plot.yaxis), self._axes):
-            labels = {
-                n: models.PlainText(text=shortened(level, 12))
-                for n, level in enumerate(along.variable.levels)
-            }
-            axis.update(
-                ticker=list(labels) if labels else models.BasicTicker(desired_num_ticks=4),
-                major_label_overrides=labels,
-            )
-        plots.label_axes(self.plot, x.label, y.label)
+        for (axis,), along in zip((self.plot.xaxis, self.plot.yaxis), self._axes):
+            if levels := along.variable.levels:
+                plots.label_ticks(axis, {n: shortened(level, 12) for n, level in enumerate(levels)})
+            elif isinstance(axis.ticker, models.FixedTicker):
+                axis.update(ticker=models.BasicTicker(), major_label_overrides={})
+        plots.label_axes(self.plot, *(along.label for along in self._axes))
 
     def _draw_trend(self) -> None:
         """Means of a continuous variable, by the other's categories or by its tenths."""

@@ -89,9 +89,8 @@ class MatrixView(View):
                 for c, e, s, out in zip(cause, effect, shares, ruled_out)
             ],
         }
-        for axis in (self.plot.xaxis, self.plot.yaxis):
-            labels = {n: models.PlainText(text=shortened(name, 16)) for n, name in enumerate(self.names)}
-            axis.update(ticker=list(labels), major_label_overrides=labels)
+        labels = {n: shortened(name, 16) for n, name in enumerate(self.names)}
+        plots.label_ticks([*self.plot.xaxis, *self.plot.yaxis], labels)
         self.plot.x_range.update(start=-0.5, end=len(kept) - 0.5)
         self.plot.y_range.update(start=len(kept) - 0.5, end=-0.5)
         entries = [

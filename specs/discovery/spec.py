@@ -28,6 +28,7 @@ from whyboard.specs.settings import (
     Setting,
     as_list,
     as_name,
+    column_setting,
     wrong,
 )
 from whyboard.specs.sources.columns import cell_text
@@ -218,14 +219,11 @@ class DiscoverySpec(Spec):
         doc="A column with at most this many whole numbers is categorical, unless `types` says otherwise.",
         advanced=True,
     )
-    subject = Name(
-        label="Subject column", doc="Whose visit a row is.", advanced=True, choices="column_choices"
-    )
-    visit = Name(
-        label="Visit column",
-        doc="When it was: numbers, names, or dates, which count as days since the person's first.",
-        advanced=True,
-        choices="column_choices",
+    subject = column_setting(Name, "Subject column", "Whose visit a row is.")
+    visit = column_setting(
+        Name,
+        "Visit column",
+        "When it was: numbers, names, or dates, which count as days since the person's first.",
     )
     visits = Visits(
         label="Visits",
