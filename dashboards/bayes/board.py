@@ -84,8 +84,7 @@ class BayesBoard(Board):
         values, focus = self.spec.values(), self.results.get("focus")
         network, evidence = focus.model.original, values["evidence"]
         if not evidence and focus.row == values["case"]:
-            seen = zip(focus.findings.variables, focus.findings.states[0])
-            evidence = {network.names[v]: network.states[v][state] for v, state in seen}
+            evidence = {network.names[v]: network.states[v][state] for v, state in focus.given.items()}
         evidence, do = self._without(evidence, variable), self._without(values["do"], variable)
         for settings, value in ((evidence, finding), (do, forced)):
             if value is not None:

@@ -71,7 +71,7 @@ class SpreadView(FileView):
         self.picker = Picker("Select", self._picked, nothing="(all cases)")
         self.legend, self.absent = (
             Text(),
-            Text("Set `cases` to a table, with one row a case, to see them here."),
+            Text("This analysis has no table of cases. Give its spec one, with a row for each case."),
         )
         self.parts = [plots.pane(self.plot), self.legend, row(self.picker.widget)]
         return [*self.parts, self.absent]
@@ -140,7 +140,7 @@ class ImpactMapView(FileView):
 
     def build(self) -> list[Any]:
         self.plot = row_plot(plots.figure(300, x_range=(0, 1), y_range=(1, 0)))
-        self.plot.xgrid.visible = False
+        self.plot.xgrid.visible = self.plot.toolbar_inner = False
         self.cells = models.ColumnDataSource({"x": [], "y": [], "colour": [], "tip": []}, name="impact_map")
         self.strips = models.ColumnDataSource({"x": [], "alpha": []}, name="impact_map_brushed")
         cells = self.plot.rect("x", "y", 1, 0.9, source=self.cells, color="colour")
@@ -185,7 +185,7 @@ class ImpactMapView(FileView):
         self.plot.y_range.end, self.plot.x_range.end = -1.15, max(len(strips), 1)
         ticks = np.unique(np.linspace(0, len(strips) - 1, 6 * bool(strips)).astype(int))
         names = {tick + 0.5: chance(self.chances[self._middle(tick)]) for tick in map(int, ticks)}
-        self.plot.xaxis.update(ticker=list(names), major_label_overrides=names)
+        plots.label_ticks(self.plot.xaxis, names)
         plots.label_axes(self.plot, f"Cases, in order of the probability of {self.event}")
         keys: list[str] = [
             ramp(

@@ -76,7 +76,7 @@ class EvidenceView(CaseView):
         ]
         if variables != self.form.variables:
             self.form.variables = variables
-        seen = zip(focus.findings.variables.tolist(), focus.findings.states[0].tolist())
+        seen = focus.given.items()
         values: dict[int, Any] = {
             variable: f"seen {state}" for variable, state in seen if variable < len(network)
         }

@@ -2,10 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from bokeh import models
 from markupsafe import Markup
 
-from whyboard.dashboards.common import theme
+from whyboard.dashboards.common import plots, theme
 from whyboard.dashboards.common.text import markup, shortened
 from whyboard.dashboards.common.view import View
 from whyboard.specs.bayes.inputs import NO_CASE
@@ -45,13 +44,8 @@ def bar(share: float, colour: str, label: Any, tip: str) -> Markup:
 
 
 def label_rows(plot: Any, labels: list[str], most: int = 30) -> None:
-    """Name the rows 0, 1, ... from the top. Plain strings would do, but for `$$`, which Bokeh takes for TeX."""
-    texts = [shortened(label, most) for label in labels]
-    shown = {
-        row: models.PlainText(text=text) if set(text) & set("$\\") else text for row, text in enumerate(texts)
-    }
-    plot.yaxis.major_label_overrides = shown
-    plot.yaxis.ticker.ticks = list(shown)
+    """Name the rows 0, 1, ... from the top."""
+    plots.label_ticks(plot.yaxis, {row: shortened(label, most) for row, label in enumerate(labels)})
     plot.y_range.update(start=max(len(labels), 1) - 0.5, end=-0.5)
 
 

@@ -94,7 +94,7 @@ class NetworkView(CaseView):
         )
         variable = network.names.index(name) if name in network.names else subject.model.target
         self.finding.widget.disabled = variable == subject.model.target
-        seen = dict(zip(subject.findings.variables.tolist(), subject.findings.states[0].tolist()))
+        seen = subject.given
         states = () if self.finding.widget.disabled else network.states[variable]
         self.finding.offer(
             {f"is {state}": state for state in states}, states[seen[variable]] if variable in seen else None
@@ -107,7 +107,7 @@ class NetworkView(CaseView):
             subject.owner(variable): column
             for column, variable in enumerate(subject.findings.variables.tolist())
         }
-        known = dict(zip(subject.findings.variables.tolist(), subject.findings.states[0].tolist())) | forced
+        known = subject.given | forced
         between = set(explained.queries.variables[explained.carries[0].any(axis=1)].tolist())
         nodes = []
         for variable in variables:

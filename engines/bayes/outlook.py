@@ -8,6 +8,8 @@ import numpy as np
 from whyboard.engines.bayes.inference import posteriors
 from whyboard.engines.bayes.network import Findings, Network
 from whyboard.engines.bayes.roles import NOISE, distance
+from whyboard.engines.bayes.schedule import scheduled_groups
+from whyboard.engines.bayes.structure import mask_of
 from whyboard.engines.common.job import Job
 
 
@@ -51,10 +53,25 @@ def joints(
     network: Network, target: int, variables: Sequence[int], given: dict[int, int], job: Job
 ) -> Joints:
     """P(variable, target | given), by trying each of the target's states as one more finding."""
-    size, variables = len(network.states[target]), sorted(variables)
-    trials = Findings.of(given | {target: 0}).take(np.zeros(size, int))
-    trials.states[:, np.searchsorted(trials.variables, target)] = np.arange(size)
-    conditional, log_probability = posteriors(network, trials, variables, job)
+    variables = sorted(variables)
+    conditional, log_probability = posteriors(network, _trials(network, target, given), variables, job)
     weight = np.exp(log_probability - np.logaddexp.reduce(log_probability))
     starts = np.cumsum([0, *(len(network.states[variable]) for variable in variables)])
     return Joints(np.array(variables, np.int64), starts, np.nan_to_num(conditional).T * weight)
+
+
+def joints_work(
+    network: Network, target: int, variables: Sequence[int], given: dict[int, int], job: Job
+) -> float:
+    """The operations that `joints` would take."""
+    groups = scheduled_groups(
+        network.structure, _trials(network, target, given), mask_of(variables), None, job
+    )
+    return sum(len(rows) * schedule.work for rows, schedule in groups)
+
+
+def _trials(network: Network, target: int, given: dict[int, int]) -> Findings:
+    size = len(network.states[target])
+    trials = Findings.of(given | {target: 0}).take(np.zeros(size, int))
+    trials.states[:, np.searchsorted(trials.variables, target)] = np.arange(size)
+    return trials

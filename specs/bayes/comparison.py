@@ -24,7 +24,11 @@ def posterior(first: Results, second: Results, job: Job) -> pd.DataFrame:
         network, target = study.subject.network, study.target
         columns = {"state": network.states[target], "probability": study.posterior(target)[0]}
         sides.append(pd.DataFrame({"variable": network.names[target]} | columns))
-    return _side_by_side(sides, ["variable", "state"])
+    both = _side_by_side(sides, ["variable", "state"])
+    likeliest_first = (
+        (-both.filter(like="probability").max(axis=1).round(12)).sort_values(kind="stable").index
+    )
+    return both.loc[likeliest_first].reset_index(drop=True)
 
 
 @comparison.table("findings", individual=True)

@@ -39,6 +39,11 @@ class Subject:
     likelihoods: dict[int, np.ndarray] = field(default_factory=dict)
     row: int | None = None  # in `cases`, if it is one of those
 
+    @property
+    def given(self) -> dict[int, int]:
+        """Variables to states, for a subject of one case."""
+        return dict(zip(self.findings.variables.tolist(), self.findings.states[0].tolist()))
+
     def owner(self, variable: int) -> int:
         """The variable that a finding is about."""
         return variable if variable < len(self.model.network) else self.network.parents[variable][0]

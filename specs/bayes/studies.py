@@ -8,7 +8,7 @@ import numpy as np
 
 from whyboard.engines.bayes.explain import Explanation, explain
 from whyboard.engines.bayes.inference import posteriors
-from whyboard.engines.bayes.network import Findings
+from whyboard.engines.bayes.network import Findings, Network
 from whyboard.engines.bayes.outlook import Joints, joints
 from whyboard.engines.bayes.structure import mask_of
 from whyboard.engines.bayes.subsets import backups, clashes
@@ -123,17 +123,17 @@ def remarks(case_study: Study, job: Job) -> Remarks:
     )
 
 
+def unknowns(subject: Subject) -> tuple[Network, int, list[int], dict[int, int]]:
+    """The network, the target, the variables that could still be observed, and the findings."""
+    model, given = subject.model, subject.given
+    others = set(range(len(model.network))) - {*given, *model.interventions, model.target}
+    return subject.network, model.target, list(others), given
+
+
 @pipeline.stage
 def outlook(case_study: Study, job: Job) -> Joints | None:
     """Every unobserved variable jointly with the target, given the findings."""
     if case_study.errors:
         return None
     job.progress("Weighing what to observe next")
-    subject = case_study.subject
-    given = dict(zip(subject.findings.variables.tolist(), subject.findings.states[0].tolist()))
-    others = set(range(len(subject.model.network))) - {
-        *given,
-        *subject.model.interventions,
-        case_study.target,
-    }
-    return joints(subject.network, case_study.target, list(others), given, job)
+    return joints(*unknowns(case_study.subject), job)

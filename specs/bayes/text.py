@@ -6,16 +6,19 @@ import numpy as np
 
 from whyboard.engines.bayes.inference import posteriors
 from whyboard.engines.bayes.network import Findings
+from whyboard.engines.bayes.outlook import joints_work
 from whyboard.engines.bayes.schedule import TooLarge
 from whyboard.engines.common.job import Job
 from whyboard.specs.bayes import wording
 from whyboard.specs.bayes.cases import CaseFile
 from whyboard.specs.bayes.inputs import Model
-from whyboard.specs.bayes.studies import Study, tables_cover_file
+from whyboard.specs.bayes.studies import Study, tables_cover_file, unknowns
 from whyboard.specs.bayes.tables import pipeline
 from whyboard.specs.bayes.wording import chance, event, series
 from whyboard.specs.stages import Results
 from whyboard.specs.wording import count, digits, percent
+
+MOST_WORK_UNASKED = 5e9  # a few seconds
 
 
 @pipeline.stage
@@ -66,10 +69,11 @@ def _about_case(results: Results, job: Job) -> list[str]:
     if len(study.subject.findings.variables):
         lines.append(wording.threshold(study, results.values["alpha"] is not None))
     try:
-        best = results.get("next_observations", job).head(3)
+        if joints_work(*unknowns(study.subject), job) > MOST_WORK_UNASKED:
+            return [*lines, "What to observe next takes a while to work out here; ask for the table `next`."]
     except TooLarge:
         return [*lines, "The network is too densely connected to weigh what to observe next."]
-    labels = study.subject.network.labels
+    best, labels = results.get("next_observations", job).head(3), study.subject.network.labels
     if named := [f"{labels.get(v, v)} ({digits(bits)} bits)" for v, bits in best.to_numpy() if bits > 0]:
         lines.append(f"Most informative to observe next: {series(named)}.")
     return lines
@@ -105,7 +109,7 @@ def _about_file(study: Study, case_file: CaseFile) -> list[str]:
         )
     if few := np.count_nonzero(2 * explained.significant.sum(axis=1) < (explained.role >= 0).sum(axis=1)):
         lines.append(
-            f"Fewer than half of the findings are significant in {count(int(few), 'case')}, at the smallest alpha tried."
+            f"Fewer than half of the findings are significant in {count(int(few), 'case')}, at the last alpha tried."
         )
     return lines
 

@@ -201,7 +201,8 @@ def test_a_comparison_lines_up_the_findings():
         asia("lung", smoke="yes", xray="no"), asia("lung", smoke="no", xray="no", dysp="no")
     )
     assert compared.get("headline") == "The findings differ in smoke and dysp."
-    assert compared.posterior.probability_first[0] > compared.posterior.probability_second[0]
+    assert compared.posterior.state.tolist() == ["no", "yes"]
+    assert compared.posterior.probability_first[1] > compared.posterior.probability_second[1]
 
 
 EDGES = [("smoke", "lung"), ("lung", "xray"), ("lung", "dysp"), ("bronc", "dysp")]
@@ -273,3 +274,10 @@ def test_empty_cases_at_either_end_keep_their_numbers(tmp_path):
     (tmp_path / "cases.csv").write_text("smoke,xray\n,\nyes,\n,\n\n")
     chances = asia("lung").clone(cases=tmp_path / "cases.csv").results.cases.probability
     assert chances.tolist() == pytest.approx([0.055, 0.1, 0.055])
+
+
+def test_the_text_does_not_wait_for_costly_advice(monkeypatch):
+    assert "Most informative" in asia("lung", dysp="no").results.text
+    monkeypatch.setattr("whyboard.specs.bayes.text.MOST_WORK_UNASKED", 1)
+    results = asia("lung", dysp="no").clone(seed=1).results
+    assert "ask for the table `next`" in results.text and results.next.variable[0] == "either"
