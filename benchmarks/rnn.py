@@ -173,7 +173,7 @@ def _default_tsne(points: np.ndarray, seed: int) -> Callable[[], np.ndarray]:
 def projection(seed: int) -> Iterator[Row]:
     for windows in WINDOWS:
         points, layout, seconds = analysed(windows, seed).value
-        peer = apart(_default_tsne, points, seed, cap=60 if windows == WINDOWS[0] else 2.2 * seconds)
+        peer = apart(_default_tsne, points, seed, cap=60 if windows == WINDOWS[0] else 2.05 * seconds)
         theirs = (
             "unknown, as it was stopped" if peer.capped else f"{neighbour_recall(points, peer.value):.2f}"
         )
@@ -198,8 +198,11 @@ def browser(seed: int) -> Iterator[Row]:
             time.sleep(0.5)
         return statistics.median(times[1:])
 
+    path = paper_size(WINDOWS[0], seed)[0]
+    # The gestures do not depend on `states`, and the page opens sooner.
+    wb.load(path).clone(states="last").save(path := path.with_name("last.toml"))
     with (
-        driver.serving(paper_size(WINDOWS[0], seed)[0]) as address,
+        driver.serving(path) as address,
         driver.chromium() as launched,
         driver.visiting(launched, address) as page,
     ):

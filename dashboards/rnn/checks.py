@@ -98,7 +98,7 @@ class ShuffleView(View):
         self.plot.height = 30 * len(table) + 70
         marks.set_range(self.plot.x_range, 0, 1.18 * change.max())
         marks.set_range(self.plot.y_range, y[-1] + 0.6, -0.6)
-        marks.label_ticks(
+        plots.label_ticks(
             self.plot.yaxis, {float(at): shortened(name, 26) for at, name in zip(y, table.shuffled)}
         )
 

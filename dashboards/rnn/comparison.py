@@ -40,7 +40,7 @@ class ModelsView(ComparisonView):
         self.plot.height = 28 * len(table) + 60
         marks.set_range(self.plot.x_range, 0, 105 * np.nanmax(table[list(SIDES)]))
         marks.set_range(self.plot.y_range, len(table) - 0.4, -0.6)
-        marks.label_ticks(
+        plots.label_ticks(
             self.plot.yaxis, {place: shortened(name, 26) for place, name in enumerate(table.feature)}
         )
         self.words.say(bullets(self.results.get("text")))

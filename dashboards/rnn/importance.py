@@ -178,7 +178,7 @@ class ImportanceView(View):
         marks.set_range(self.plot.y_range, -rows - 0.1, 0)
         self.plot.height = max(rows, 5) * ROW_HEIGHT + 50
         tops = {TALL - 1 - row: f"{'±' * signed}{limit:g}" for row, limit in enumerate(self._limits)}
-        marks.label_ticks(self.plot.right[0], tops)
+        plots.label_ticks(self.plot.right[0], tops)
 
     def _heights(self, values: np.ndarray) -> np.ndarray:
         """Values of each row, along the first axis, as places on the plot."""
@@ -193,7 +193,7 @@ class ImportanceView(View):
             if everything and skip[feature]:
                 size = f"{percent(max(total - skip[feature], 0) / whole)} + {percent(skip[feature] / whole)} skip term"
             names[TALL / 2 - 1 - place] = f"{shortened(name, 24)}\n{size}"
-        marks.label_ticks(self.plot.left[0], names)
+        plots.label_ticks(self.plot.left[0], names)
         measure = (
             "Gradient x input" if signed else "The forecast's change per standard deviation of a feature"
         )

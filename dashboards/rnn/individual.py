@@ -110,9 +110,9 @@ class IndividualView(View):
         marks.set_range(self.plot.x_range, -0.01, len(explained) - 0.04)
         marks.set_range(self.plot.y_range, height, 0)
         rows = {HEADING + (place + 0.5) * self.row: name for place, name in enumerate(self.cluster_names)}
-        marks.label_ticks(self.plot.yaxis, rows | {self.runs_top + RUN / 2: "Top features"})
+        plots.label_ticks(self.plot.yaxis, rows | {self.runs_top + RUN / 2: "Top features"})
         lags = marks.lag_ticks(steps, 18 // len(explained))
-        marks.label_ticks(
+        plots.label_ticks(
             self.plot.xaxis,
             {n + WIDE * (1 - (lag + 0.5) / steps): str(lag) for n in range(len(explained)) for lag in lags},
         )

@@ -1,7 +1,7 @@
 """What the views share: colours with one meaning, labels, and layers whose data are rewritten."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -102,15 +102,6 @@ def _compact(column: Any) -> Any:
 def labels(plot: Any, columns: str = "x y text", name: str | None = None, **fixed: Any) -> Layer:
     look = {"text_font": {"value": theme.FONT}, "text_font_size": "12px", "text_baseline": "middle"}
     return Layer(plot.text, columns, name, **look | fixed)
-
-
-def label_ticks(axis: Any, names: Mapping[Any, str]) -> None:
-    """New models make the whole page be indexed again, so there are none unless a name could be taken for TeX."""
-    if getattr(axis.ticker, "ticks", None) != list(names):
-        axis.ticker = list(names)
-    axis.major_label_overrides = {
-        at: models.PlainText(text=text) if set(text) & set("$\\") else text for at, text in names.items()
-    }
 
 
 def lag_ticks(steps: int, most: int = 12) -> range:

@@ -14,7 +14,7 @@ from whyboard.specs.rnn.comparison import comparison
 from whyboard.specs.rnn.inputs import Device, Index, ModelInput, Rings, ScalerInput, Widths
 from whyboard.specs.rnn.model import DEFAULTS
 from whyboard.specs.rnn.series import MOST_REPEATED, pipeline
-from whyboard.specs.settings import Choice, Integer, Name, Names
+from whyboard.specs.settings import Choice, Integer, Name, Names, column_setting
 from whyboard.specs.sources.guessing import holds_dates, named_like
 from whyboard.specs.sources.table import TIME_PARTS, Table, folded
 from whyboard.specs.sources.table_options import TableInput
@@ -40,26 +40,19 @@ class RNNSpec(Spec):
     comparison = comparison
 
     data = TableInput(label="Data", doc="A table with one row a time, or one row a time and site.")
-    time = Names(
-        label="Time column",
-        doc="Dates or numbers. Several columns, such as year, month, day and hour, are combined.",
-        advanced=True,
-        choices="column_choices",
+    time = column_setting(
+        Names,
+        "Time column",
+        "Dates or numbers. Several columns, such as year, month, day and hour, are combined.",
     )
     target = Name(label="Target", doc="The column to forecast.", choices="column_choices")
-    features = Names(
+    features = column_setting(
+        Names,
+        "Features",
+        "Columns or single features, in the order that your model takes them. Unset: all measurements.",
         (),
-        label="Features",
-        doc="Columns or single features, in the order that your model takes them. Unset: all measurements.",
-        advanced=True,
-        choices="column_choices",
     )
-    site = Name(
-        label="Site column",
-        doc="In a long table, where each row is from.",
-        advanced=True,
-        choices="column_choices",
-    )
+    site = column_setting(Name, "Site column", "In a long table, where each row is from.")
     sites = TableInput(
         label="Sites", doc="Each site's latitude and longitude, to build features by ring and direction."
     )
