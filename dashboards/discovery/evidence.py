@@ -99,6 +99,7 @@ class EvidenceView(View):
         self.marks.data = {"x": x.places[shown], "y": y.places[shown], "tip": tips}
         self._draw_trend()
         self._label_axes()
+        self.upper.label = f"Select the top {'category' if y.variable.levels else 'quarter'}"
         sampled = f"{len(shown):,} of " * (len(shown) < len(known))
         entries: list[Any] = [swatch(theme.BLUE, f"{sampled}{dataset.people.counted(len(known))}")]
         entries += [swatch(theme.ink(self.dark), "means")] * bool(len(self.trend.data["x"]))
@@ -162,7 +163,8 @@ class EvidenceView(View):
         self.selection.people = self._known[inside] if inside.any() else None
 
     def _select_top(self) -> None:
-        lowest = np.quantile(self._axes[1].places[self._known], 0.75)
+        y = self._axes[1]
+        lowest = np.quantile(y.places[self._known], 1 if y.variable.levels else 0.75)
         self._brushed({"x0": -np.inf, "x1": np.inf, "y0": lowest, "y1": np.inf})
 
     def _make_cohort(self) -> None:
