@@ -182,7 +182,12 @@ def million_rows(seed: int) -> Iterator[Row]:
 
 
 SUMMARY = [f"classifier_{name}" for name in ("scores", "confusion", "rates")]
-EVERY_VIEW = [*SUMMARY, *(f"classifier_{name}" for name in ("first_look", "explorer", "patterns", "item"))]
+# A brush leaves the bars as they are, and changes the band over them with the trail beneath.
+EVERY_VIEW = [
+    "classifier_status",
+    *SUMMARY[1:],
+    *(f"classifier_{name}" for name in ("first_look", "explorer", "patterns", "item")),
+]
 
 # The layer that shows the selection takes the name of its plot's axis.
 NAME_PEER_LAYERS = """() => {

@@ -36,7 +36,7 @@ class ConfusionView(MarkedView):
         def square(kind: int) -> Markup:
             look, tip = (
                 "c-picked" * (selection.step("outcome") == kind),
-                f"{percent(ratio(counts[kind], counts.sum()))} of the items",
+                f"{percent(float(ratio(counts[kind], counts.sum())))} of the items",
             )
             return markup(CELL, act("pick", kind), look, tip, f"{counts[kind]:,}", kind, NAMES[kind])
 

@@ -22,7 +22,7 @@ class CurveView(View):
     A filter on scores or outcomes would make any such curve meaningless, so those are not followed.
     """
 
-    axes: ClassVar[tuple[str, str]]
+    axes: ClassVar[tuple[str, ...]]
     guide: ClassVar[str] = ""  # what the diagonal means
     needs = (*NEEDS, "beside")
     follows = ("trail", "threshold")

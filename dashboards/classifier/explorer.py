@@ -93,7 +93,8 @@ class ExplorerView(MarkedView):
 
     def build(self) -> list[Any]:
         self.sorts, self.first, self.whole_names = [("items", True)], 0, False
-        self.trail, self.listed = Trail(self), None
+        self.trail = Trail(self)
+        self.listed: Any = None
         field = FIELD | {"styles": {"flex": "1 1 280px"}}
         search = mui.AutocompleteInput(
             label="Filter",
@@ -106,7 +107,7 @@ class ExplorerView(MarkedView):
         )
         self.search, self.error = Input(search, self._typed), Text(look="error")
         self.sorter = Picker("Sort by", self._sort, sizing_mode=None, width=170)
-        actions = {
+        actions: dict[str, Any] = {
             "pick": self._pick,
             "sort": self._sort,
             "turn": self._turn,

@@ -43,8 +43,14 @@ class InspectorView(MarkedView):
     narrowest = 470
 
     def build(self) -> list[Any]:
-        self.columns, self.first, self.by_errors, self.subject = COLUMNS, 0, False, None
-        actions = {"pick": self._pick, "turn": self._turn, "widen": self._widen, "sort": self._sort}
+        self.columns, self.first, self.by_errors = COLUMNS, 0, False
+        self.subject: Any = None
+        actions: dict[str, Any] = {
+            "pick": self._pick,
+            "turn": self._turn,
+            "widen": self._widen,
+            "sort": self._sort,
+        }
         self.table = Clickable(
             "classifier_patterns", **actions, features=self._exclude_features, rows=self._exclude_rows
         )

@@ -40,7 +40,7 @@ class ItemView(MarkedView):
         self.item: int | None = None
         self.card_text = Clickable("classifier_item", turn=self._turn)
         self.answer = Clickable("classifier_what_if", reset=lambda: self._show(self.place))
-        half = {"styles": {"flex": "1 1 130px", "min-width": "0"}}
+        half: dict[str, Any] = {"styles": {"flex": "1 1 130px", "min-width": "0"}}
         self.feature = Picker("Change", lambda _: self._offer_value(), **half)
         self.value = Input(
             mui.TextInput(label="To", max_length=LONGEST_TEXT, placeholder="missing", **FIELD | half),

@@ -15,7 +15,13 @@ from whyboard.engines.common.errors import WhyboardError, unknown
 from whyboard.specs.classifier.diagnosis import Groups
 from whyboard.specs.stages import Results
 
-SIGNS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le, "=": np.isclose}
+SIGNS: dict[str, Any] = {
+    ">": operator.gt,
+    ">=": operator.ge,
+    "<": operator.lt,
+    "<=": operator.le,
+    "=": np.isclose,
+}
 COMPARISON = re.compile(r"(.*?)\s*(>=|<=|>|<|=)\s*([-+]?[\d.]+(?:e[-+]?\d+)?)(%?)")
 
 

@@ -25,13 +25,13 @@ from whyboard.specs.classifier.findings import class_name
 BINS = 40
 STACK = [FP, FN, TP, TN]  # errors at the bottom, where they are easiest to compare
 EDGES = np.arange(BINS + 1) / BINS
-# The line reports every move. This marks the end of a drag, which is when the spec should change.
-ON_RELEASE = """
-const line = cb_obj
-hairline.setv({location: line.location}, {sync: false})
-if (line.is_watched) return
-line.is_watched = true
-line.pan.connect(([phase]) => { if (phase == "pan:end") line.tags = [line.location, Date.now()] })
+GRIP = 0.012  # half the width of the band around the threshold that the pointer can take hold of
+# The band reports every move. This moves the line with it, and marks the end of a drag in its tags.
+ON_MOVE = """
+line.setv({location: band.left + grip}, {sync: false})
+if (band.is_watched) return
+band.is_watched = true
+band.pan.connect(([phase]) => { if (phase == "pan:end") band.tags = [band.left + grip, Date.now()] })
 """
 
 
@@ -63,15 +63,17 @@ class ScoresView(MarkedView):
         self.brush = models.BoxAnnotation(
             fill_color=theme.SELECTED, fill_alpha=0.15, line_color=theme.SELECTED
         )
-        # The faint wide line is what the pointer takes hold of.
-        self.line = models.Span(dimension="height", line_width=14, line_alpha=0.12, editable=True)
-        self.hairline = models.Span(dimension="height", line_width=2)
-        self.line.js_on_change("location", models.CustomJS(args={"hairline": self.hairline}, code=ON_RELEASE))
-        self.line.on_change("location", lambda _, __, new: self._dragged(new))
-        self.line.on_change("tags", lambda _, __, new: self._released(new[0]))
-        for annotation in (self.brush, self.hairline, self.line):
+        self.line = models.Span(dimension="height", line_width=2)
+        self.band = models.BoxAnnotation(left=0, right=0, editable=True, resizable="none", movable="x")
+        self.band.update(fill_color=theme.GREY, fill_alpha=0.2, line_color=None, hover_fill_alpha=0.4)
+        moved = models.CustomJS(args={"line": self.line, "grip": GRIP}, code=f"const band = cb_obj{ON_MOVE}")
+        self.band.js_on_change("left", moved)
+        self.band.on_change("left", lambda _, __, left: self._dragged(left + GRIP))
+        self.band.on_change("tags", lambda _, __, tags: self._released(tags[0]))
+        for annotation in (self.brush, self.line, self.band):
             self.plot.add_layout(annotation)
         self.trail = Trail(self)
+        self.counts: Any = None
         self.legend, self.status = Text(), Clickable("classifier_status", **self.trail.actions)
         return [plots.pane(self.plot), self.legend, self.status]
 
@@ -87,7 +89,7 @@ class ScoresView(MarkedView):
         )
         self.other.data_source.data = {"x": EDGES, "y": np.append(outline, outline[-1])}
         self.other.update(visible=other is not None)
-        self.other.glyph.line_color = self.line.line_color = self.hairline.line_color = theme.ink(self.dark)
+        self.other.glyph.line_color = self.line.line_color = theme.ink(self.dark)
         self.plot.y_range.update(start=0, end=1.05 * max(whole.max(), outline.max()))
         plots.label_axes(self.plot, f"Score for “{class_name(self.results.get('labels'), True)}”")
         beside = [markup("┈ {} rows, scaled", other.name)] if other else []
@@ -101,7 +103,9 @@ class ScoresView(MarkedView):
             self.selection.outcome(self.results),
         )
         counts = np.bincount((4 * self.bin + outcome)[chosen], minlength=4 * BINS).reshape(BINS, 4)[:, STACK]
-        self._stack(counts)
+        if not np.array_equal(counts, self.counts):
+            self.counts = counts
+            self._stack(counts)
         self._annotate()
 
     def _stack(self, counts: np.ndarray) -> None:
@@ -128,7 +132,8 @@ class ScoresView(MarkedView):
         brushed, dragged = self.selection.step("scores"), self.selection.threshold
         self.brush.update(visible=bool(brushed), left=(brushed or (0, 0))[0], right=(brushed or (0, 0))[1])
         if dragged is None:
-            self.line.location = self.hairline.location = self.selection.cut(self.results)
+            self.line.location = cut = self.selection.cut(self.results)
+            self.band.update(left=cut - GRIP, right=cut + GRIP)
         words = self.origin if dragged is None else f"Threshold {dragged:.3f}: release to set it."
         self.status.say(self.trail.markup(words), markup("<p>{}</p>", words))
 
@@ -141,7 +146,7 @@ class ScoresView(MarkedView):
             self.selection.drop("scores")
 
     def _dragged(self, location: float) -> None:
-        if location != self.selection.cut(self.results):
+        if abs(location - self.selection.cut(self.results)) > 1e-9:
             self.selection.threshold = _rounded(location)
 
     def _released(self, location: float) -> None:

@@ -14,7 +14,11 @@ from whyboard.dashboards.common.view import View
 class Trail:
     def __init__(self, view: View) -> None:
         self._view, self._selection = view, view.selection
-        self.actions = {"back": self._back, "remove": self._remove, "cohort": self._make_cohort}
+        self.actions: dict[str, Any] = {
+            "back": self._back,
+            "remove": self._remove,
+            "cohort": self._make_cohort,
+        }
 
     def markup(self, if_empty: str = "") -> Markup:
         trail = self._selection.trail

@@ -64,7 +64,8 @@ class Items:
         rank = np.argsort(np.argsort(-np.bincount(self.feature), kind="stable"))
         likeness = np.bincount(self.item, 0.5 ** rank[self.feature].clip(max=60), len(self))
         content = label.astype(np.uint64) if self.text is None else hash_array(self.text) + label
-        np.add.at(content, self.item, hash_array(hash_array(self.value) + self.feature.astype(np.uint64)))
+        named = self.feature.astype(np.uint64) + np.uint64(1)  # from 1, since zero hashes to zero
+        np.add.at(content, self.item, hash_array(hash_array(self.value) + named))
         _, first, copy_of = np.unique(content, return_index=True, return_inverse=True)
         order = np.argsort(likeness[first], kind="stable")
         return first[order], np.argsort(order)[copy_of]

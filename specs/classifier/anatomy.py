@@ -77,9 +77,10 @@ def input_count(model: Any) -> int | None:
 
 def known_categories(model: Any, names: list[str]) -> dict[str, Any]:
     """The categories that a model was fitted on, by column. An Index where it wants the type `category`."""
-    step = next((step for step in steps_of(model) if not is_a(step, "SimpleImputer")), None)
+    step: Any = next((step for step in steps_of(model) if not is_a(step, "SimpleImputer")), None)
     if is_a(step, "ColumnTransformer"):
-        given, found = list(getattr(step, "feature_names_in_", names)), {}
+        given = list(getattr(step, "feature_names_in_", names))
+        found: dict[str, Any] = {}
         for name, part, _ in step.transformers_:
             found |= known_categories(
                 part, [given[place] for place in step._transformer_to_input_indices[name]]

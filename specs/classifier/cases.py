@@ -59,7 +59,7 @@ class Cases:
         cells = dict(zip(item.feature.tolist(), item.value.tolist()))
         cells |= {n: c.code(changes[c.name]) for n, c in enumerate(schema.columns) if c.name in changes}
         text = item.text
-        if schema.text in changes:
+        if schema.text is not None and schema.text in changes:
             text = np.array([changes[schema.text]], object)
             words = {schema.word_numbers.get(word) for word in words_of(text[0])} - {None, *self.excluded}
             cells = {n: value for n, value in cells.items() if n < len(schema.columns)} | dict.fromkeys(
@@ -178,7 +178,7 @@ def _categorical(name: str, cells: pd.Series, known: Any) -> tuple[Column, np.nd
     baseline = float(counts.argmax()) if 2 * counts.sum() >= len(codes) else np.nan
     if set(lowered) in ({"false", "true"}, {"0", "1"}):
         baseline = float(lowered.index(min(lowered)))
-    blanks = cells[cells.isna()] if cells.dtype == object and known is None else ()
+    blanks = cells[cells.isna()] if cells.dtype == object and known is None else cells[:0]
     blank = blanks.iloc[0] if len(blanks) else np.nan
     return Column(name, CATEGORY, values.dtype, baseline, 0.0, tuple(labels), values, blank), codes
 

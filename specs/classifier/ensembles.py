@@ -7,11 +7,12 @@ import numpy as np
 
 from whyboard.engines.classifier.trees import NODE, Trees
 
-Tree = tuple[np.ndarray, Mapping[int, Sequence[bool]]]  # its nodes, and the flags of its splits by category
+Tree = tuple[np.ndarray, Mapping[Any, Any]]  # its nodes, and the flags of its splits by category
 
 
 def joined(trees: Iterable[Tree]) -> Trees:
-    parts, roots, members, count = [], [], [], 0
+    parts, roots, count = [], [], 0
+    members: list[bool] = []
     for nodes, splits in trees:
         nodes["left"] += count
         nodes["right"] += count

@@ -25,7 +25,7 @@ def class_name(labels: Labels, positive: bool) -> str:
     if len(name) > 40:
         return "positive" if positive else "negative"
     bare = name.lower() in ("true", "false", "yes", "no") or not name[0].isalpha() or len(name) == 1
-    return f"{labels.column} = {name}" if bare else name
+    return f"{labels.column} {'= ' * (name[0] not in '<>=≤≥')}{name}" if bare else name
 
 
 def worst_groups(counts: np.ndarray, excess: np.ndarray, most: int) -> np.ndarray:

@@ -64,6 +64,7 @@ def _encoder(schema: Schema, categories: list[str], learner: str) -> Any:
     boosting, rare = learner == "boosting", {"max_categories": MOST_CATEGORIES}
     flags = [column.name for column in schema.columns if column.kind == FLAG]
     numbers = [column.name for column in schema.columns if column.kind not in (FLAG, CATEGORY)]
+    parts: list[tuple[str, Any, Any]]
     if boosting:
         codes = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=np.nan, **rare)
         parts = [("categories", codes, categories), ("numbers", "passthrough", flags + numbers)]

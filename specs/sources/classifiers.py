@@ -260,7 +260,7 @@ def _read_lightgbm(text: str) -> Any:
     for tree in trees:
         _check_lightgbm_tree(tree, int(header["max_feature_idx"]) + 1)
     _require(all(re.fullmatch(r"\[\w+: .*\]", line) for line in _parameter_lines(lines)))
-    booster = lightgbm.Booster(model_str="\n".join([*lines, ""]))
+    booster: Any = lightgbm.Booster(model_str="\n".join([*lines, ""]))
     booster.dump_model()  # Only this notices some damage.
     if names := json.loads(bytes.fromhex(header.get(CLASS_LINE, b"[]".hex()))):
         booster.class_names = names

@@ -34,7 +34,7 @@ def test_brushing_and_dragging_the_threshold(browser, address):
         expect(page.locator("td[data-act] b").first).to_have_text(f"{brushed.label.sum():,}")
         press(page, "Clear")
         sees(page, "chosen for the fewest errors")
-        drag(page, "classifier_scores", (SPEC.results.summary.threshold[0], 400), (0.75, 400))
+        drag(page, "classifier_scores", (SPEC.results.summary.threshold[0], 30), (0.75, 30))
         sees(page, "set by you")
         threshold = float(page.get_by_label("Threshold").input_value())
         assert threshold == pytest.approx(0.75, abs=0.01)
@@ -80,7 +80,7 @@ def test_names_show_literally(browser, tmp_path):
     )
     with serving(tmp_path / "spec.toml") as address, visiting(browser, address) as page:
         sees(page, "Excess:")
-        sees(page, "Predicted outcome = <b>y</b>")
+        sees(page, "Predicted outcome <b>y</b>")
         expect(row_with(page, "{x}")).to_be_visible()
         open_tab(page, "Explanations")
         press(page, "By single feature")
