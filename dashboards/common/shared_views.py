@@ -13,7 +13,7 @@ from whyboard.dashboards.common.view import View
 from whyboard.dashboards.common.widgets import FIELD, Picker, button, column, row
 from whyboard.engines.common.errors import WhyboardError
 from whyboard.specs.files import dumps
-from whyboard.specs.gate import MOST_SAVED, without_sources
+from whyboard.specs.gate import MOST_SAVED, sources, without_sources
 
 PRESENT = "(the present analysis)"
 
@@ -85,9 +85,14 @@ class SavedView(View):
     def _entry(self, name: str, values: dict[str, Any]) -> Any:
         spec = self.board.spec
         # What all share with the first state says nothing about this one.
-        first, public = self.board.history.states[0], without_sources(spec, values)
-        changed = dumps(type(spec), {key: value for key, value in public.items() if value != first[key]})
-        summary = shortened("; ".join(changed.splitlines()), 160) or "As first opened"
+        first, public = self.board.history.states[0], without_sources(spec, spec.with_defaults(values))
+        changed = [
+            dumps(type(spec), {key: value}).strip() or f"{key} at its default"
+            for key, value in public.items()
+            if value != first[key] and key != "saved"
+        ]
+        changed += ["other data"] * (sources(spec, spec.with_defaults(values)) != sources(spec, first))
+        summary = shortened("; ".join(changed), 160) or "As first opened"
         actions: dict[str, Any] = {
             "Restore": partial(spec.restore, name),
             "Rename": lambda: spec.rename(name, self._typed("Type the new name first, then press Rename.")),
