@@ -85,7 +85,10 @@ def test_names_show_literally(browser, tmp_path):
         open_tab(page, "Explanations")
         press(page, "By single feature")
         for name in AWKWARD_NAMES:
+            type_into(page, "Filter", name)
+            sees(page, f"has {name}")
             expect(row_with(page, name)).to_be_visible()
+            press(page, "Clear")
         row_with(page, "<b>y</b>").click()
         sees(page, "Exclude rows with <b>y</b>")
         open_tab(page, "Baseline")
