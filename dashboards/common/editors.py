@@ -6,6 +6,7 @@ from typing import Any
 
 import panel_material_ui as mui
 
+from whyboard.dashboards.common.chips import Chips
 from whyboard.dashboards.common.text import Text, markup, shortened
 from whyboard.dashboards.common.widgets import FIELD, Input, Picker, button, column, row
 from whyboard.engines.common.errors import WhyboardError
@@ -13,7 +14,6 @@ from whyboard.specs import settings
 from whyboard.specs.files import inline, parse_value
 
 UNSHOWN: Any = object()
-MOST_CHIPS = 30
 
 
 class Editor:
@@ -119,30 +119,16 @@ class NamesEditor(Editor):
         self.input.show(names, options=options, searchable=len(options) > 12, helper_text=helper)
 
 
-def chips(labels: Mapping[str, Any], submit: Callable[[Any], None]) -> list[Any]:
-    """For each label, a chip that submits its value: the parameter without that entry."""
-    made = [
-        mui.Chip(
-            label=f"{label}  ✕", size="small", margin=(2, 0), on_click=partial(lambda v, _: submit(v), value)
-        )
-        for label, value in list(labels.items())[-MOST_CHIPS:]
-    ]
-    return made + [Text(f"and {len(labels) - len(made)} earlier", "muted")] * (len(labels) > len(made))
-
-
 class PairsEditor(Editor):
     def build(self) -> list[Any]:
-        self.chips, self.form = row(), column()
+        self.chips, self.form = Chips(self.submit), column()
         self.ends: list[Picker] = []
         self.opener = button("Add a pair…", self._open, variant="text", margin=0)
         return [self.caption(), self.chips, self.opener, self.form]
 
     def show(self) -> None:
-        rest = {
-            " → ".join(shortened(n, 15) for n in pair): [p for p in self.value if p != pair]
-            for pair in self.value
-        }
-        self.chips.objects = chips(rest, self.submit)
+        labels = [" → ".join(shortened(name, 15) for name in pair) for pair in self.value]
+        self.chips.show([(label, self.value[:n] + self.value[n + 1 :]) for n, label in enumerate(labels)])
         for end in self.ends:
             end.offer(self.choices or [], end.value)
 
@@ -158,7 +144,7 @@ class FilterEditor(Editor):
         self.picker = Picker(
             on_change=lambda _: self._show_form(), nothing="(choose a column)", **self.field()
         )
-        self.chips = row()
+        self.chips = Chips(self.submit)
         self.bounds = {
             key: Input(mui.TextInput(label=label, **FIELD), partial(self._bound, key))
             for key, label in (("min", "At least"), ("max", "At most"))
@@ -175,8 +161,9 @@ class FilterEditor(Editor):
 
     def show(self) -> None:
         self.picker.offer(list(self.choices or ()), self.picker.value)
-        rest = {describe_condition(name, each): self._without(name) for name, each in self.value.items()}
-        self.chips.objects = chips(rest, self.submit)
+        self.chips.show(
+            [(describe_condition(name, each), self._without(name)) for name, each in self.value.items()]
+        )
         self._show_form()
 
     def _show_form(self) -> None:

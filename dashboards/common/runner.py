@@ -16,8 +16,8 @@ from whyboard.engines.common.errors import WhyboardError
 from whyboard.engines.common.job import Cancelled, Job
 
 # Seconds. Quicker work shows no progress bar, which would only flicker.
-PATIENCE = 0.3
-NOTEBOOK_PATIENCE = 5
+PATIENCE = 0.5
+PAGE_PATIENCE, NOTEBOOK_PATIENCE = 0.3, 5
 
 
 def in_session() -> bool:
@@ -64,7 +64,7 @@ class Runner:
         """A layout as it should be handed to Panel, with whatever is soon ready already drawn."""
         self.attach()
         # A cell may wait; a server has other viewers.
-        self.catch_up(NOTEBOOK_PATIENCE if self._loop else PATIENCE)
+        self.catch_up(NOTEBOOK_PATIENCE if self._loop else PAGE_PATIENCE)
         if self._loop is None or self._seen:
             return layout
         self._loading = True
