@@ -25,7 +25,7 @@ class CurveView(View):
     axes: ClassVar[tuple[str, ...]]
     guide: ClassVar[str] = ""  # what the diagonal means
     needs = (*NEEDS, "beside")
-    follows = ("trail", "threshold")
+    follows: ClassVar[tuple[str, ...]] = ("trail", "threshold")
     narrowest = 290
 
     def points(self, scored: Scored) -> dict[str, Any]:
