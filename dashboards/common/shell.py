@@ -61,7 +61,7 @@ class Shell:
         self._undo = button("Undo", lambda: self._step(-1), variant="text")
         self._redo = button("Redo", lambda: self._step(1), variant="text")
         self.actions = pn.Row(self._undo, self._redo, margin=0, align="center")
-        tab_look = {"& .MuiTab-root": {"textTransform": "none", "minWidth": 0, "fontSize": 14}}
+        tab_look = {"& .MuiTab-root": {"textTransform": "none", "minWidth": 0, "fontSize": 14, "px": 1.1}}
         self._tabs = mui.TabMenu(
             items=list(pages),
             active=0,
@@ -73,7 +73,7 @@ class Shell:
         self._tabs.param.watch(lambda event: self.open(list(pages)[event.new]), "active")
         self._opened = {self.current: self._lay_out(self.current)}
         self._content = column(*self._opened.values())
-        self._tabs.styles = {"flex": "1 1 420px", "min-width": "0"}
+        self._tabs.styles = {"flex": f"1 1 {sum(8 * len(name) + 18 for name in pages)}px", "min-width": "0"}
         top = [
             self._title,
             self._headline,
