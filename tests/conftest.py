@@ -1,5 +1,8 @@
 from hypothesis import HealthCheck, settings
 
+# First, as it sets up OpenMP before a test loads torch.
+import whyboard  # noqa: F401
+
 settings.register_profile(
     "seeded",
     derandomize=True,

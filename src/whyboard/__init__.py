@@ -1,10 +1,14 @@
 """whyboard answers "why?". Every public name loads on first use, so importing it costs nothing."""
 
+import os
 from pkgutil import resolve_name
 from typing import Any
 
 from whyboard.engines.common.errors import WhyboardError
 from whyboard.registry import ANALYSES
+
+# OpenMP's threads spin while they wait, which makes torch many times slower once two jobs share the cores.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 _PUBLIC = {
     **{f"{each.stem}Spec": f"whyboard.specs.{kind}" for kind, each in ANALYSES.items()},
