@@ -77,7 +77,7 @@ def _in_python(path: Path, kind: str) -> Callable[[], Any]:
         spec = wb.load(path)
         whole = timed(lambda: spec.results.text, 1)[0]
         spec.update(**change)
-        return whole, timed(lambda: spec.results.get("headline"), 1)[0]
+        return whole, timed(lambda: spec.results.text, 1)[0]
 
     return work
 

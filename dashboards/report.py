@@ -122,7 +122,7 @@ def _parts(items: Iterable[Any], plots: list[Any]) -> Iterator[Any]:
 
 def _public(spec: Spec, rows: bool) -> dict[str, Any]:
     """The parameters, with filters that could name individuals reduced to a remark."""
-    values = spec.values() | {"saved": {}}
+    values: dict[str, Any] = spec.values() | {"saved": {}}
     identifiers = {folded(values[name]) for name in IDENTIFYING if isinstance(values.get(name), str)}
 
     def discreet(conditions: Mapping[str, Any]) -> dict[str, Any]:

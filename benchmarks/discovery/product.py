@@ -53,7 +53,11 @@ def memory(seed: int) -> Iterator[Row]:
 def in_the_browser(seed: int) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         path = spec_file("usual", seed, Path(folder))
-        edges = wb.load(path).results.edges.head(6)
+        # Each from the graph that the last one left: forbidding an edge that has gone repaints nothing.
+        spec, edges = wb.load(path), []
+        for _ in range(6):
+            edges.append(spec.results.edges.iloc[0])
+            spec.forbidden += [(edges[-1].source, edges[-1].target)]
         with (
             driver.serving(path) as address,
             driver.chromium() as browser,
@@ -64,7 +68,7 @@ def in_the_browser(seed: int) -> Iterator[Row]:
             drags = [partial(driver.drag, page, "evidence", (x[n % 2], y[0]), (x[2], y[2])) for n in range(7)]
             brushes = [repaint_seconds(page, drag, ["evidence_brushed"]) for drag in drags]
             edits = []
-            for edge in edges.itertuples():
+            for edge in edges:
                 driver.choose(page, "From", edge.source)
                 page.wait_for_timeout(200)
                 driver.choose(page, "To", edge.target)

@@ -64,8 +64,8 @@ def lay_out(
     x = _majorize(x, row * pitch / unit, distance) * unit
     used = min(width, max(2.2 * np.bincount(row, widths).max(), 1.5 * np.ptp(x) + widths.max()))
     # Nodes with no edge are spread by themselves, or they would push the rest to one side.
-    for members in (group == g for g in groups) if tiers is None else [slice(None)]:
-        x[members] = _spread(x[members]) * (used - widths[members])
+    for part in [group == g for g in groups] if tiers is None else [np.ones(count, bool)]:
+        x[part] = _spread(x[part]) * (used - widths[part])
     for each in np.unique(row):
         members = np.flatnonzero(row == each)
         members = members[np.argsort(x[members], kind="stable")]

@@ -80,7 +80,7 @@ def test_cells_and_clicks_reach_each_other(browser, lab):
 
         run_cell(page, 3)
         rows = data(page, "sequences")["y"]
-        drag(page, "sequences", (2, 0.9), (3, 3.1))
+        drag(page, "sequences", (0.2, 0.9), (0.3, 3.1))
         sees(page, "of 3 selected sequences")
         assert set(data(page, "sequences", unlike={"y": rows})["y"]) == {0, 1, 2}
         run_cell(page, 4)
