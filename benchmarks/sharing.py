@@ -63,6 +63,8 @@ def viewers(seed: int) -> Iterator[Row]:
                 )
 
             with visiting(browser, ward) as page:
+                data(page, "graph_edges")
+                time.sleep(2)  # for the layout to settle
                 spots = [
                     edge_on_screen(page, *pair)
                     for pair in (("Fever", "CRP high"), ("Low oxygen", "Diuretic"))
@@ -85,7 +87,7 @@ def viewers(seed: int) -> Iterator[Row]:
                     note=note,
                 )
 
-            for total, more in ((22, 0), (50, 28), (75, 25)):
+            for total, more in ((22, 0), (36, 14), (50, 14)):
                 for _ in range(more):
                     with visiting(browser, ward) as page:
                         data(page, "graph_edges")
