@@ -66,7 +66,9 @@ def serve(
         if access.shared and not access.oauth and not os.environ.get("WHYBOARD_PASSWORD"):
             print(f"Password: {access.password}", flush=True)
         # Stopping the loop, rather than dying, lets uploads be deleted.
-        signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGINT))
+        loop = server.io_loop.asyncio_loop
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, lambda *_: loop.call_soon_threadsafe(loop.stop))
         gc.freeze()
         server.start()
         server.io_loop.start()
