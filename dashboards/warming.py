@@ -7,8 +7,10 @@ import os
 import subprocess
 import sys
 import threading
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from importlib.metadata import version
 from typing import Any
 
 from whyboard.engines.common.errors import WhyboardError
@@ -44,13 +46,15 @@ def compile_examples(kinds: Sequence[str]) -> None:
 
     if hasattr(os, "nice"):
         os.nice(10)
+    # Numba compiles anew for each installation and each release of its own.
+    marker = f"warm-{zlib.crc32(repr((__file__, sys.version, version('numba'))).encode()):x}"
     for kind in kinds:
         folder = engine_cache(kind)
-        if folder and not (folder / "warm").exists():
+        if folder and not (folder / marker).exists():
             results = ANALYSES[kind].spec_class().example().results
             for name in results.tables:
                 results.table(name)
-            (folder / "warm").touch()
+            (folder / marker).touch()
         print(kind, flush=True)
 
 

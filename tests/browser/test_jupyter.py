@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import socket
 import subprocess
 import sys
 import time
@@ -85,3 +86,19 @@ def test_cells_and_clicks_reach_each_other(browser, lab):
         assert set(data(page, "sequences", unlike={"y": rows})["y"]) == {0, 1, 2}
         run_cell(page, 4)
         sees(page, "Brushed: 3")
+
+
+def test_panel_serves_a_notebook(browser, tmp_path):
+    cell = nbformat.v4.new_code_cell("import whyboard as wb\nwb.dashboard(wb.example('hawkes')).servable()")
+    nbformat.write(nbformat.v4.new_notebook(cells=[cell]), tmp_path / "work.ipynb")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    options = ["--address=127.0.0.1", f"--port={port}", f"--allow-websocket-origin=127.0.0.1:{port}"]
+    command = [sys.executable, "-m", "panel", "serve", "work.ipynb", *options]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as server:
+        try:
+            assert any(b"running at" in line for line in server.stdout)
+            with visiting(browser, f"http://127.0.0.1:{port}/work") as page:
+                assert "Fever" in data(page, "graph_nodes")["name"]
+        finally:
+            server.kill()
