@@ -3,13 +3,14 @@
 Give data sources fixed column names, and pass users' names as values, labels or `PlainText`.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import panel as pn
 from bokeh import events, models, plotting
 
 from whyboard.dashboards.common import theme
+from whyboard.dashboards.common.text import shortened
 
 
 def styled(plot: Any, height: int, x_label: str = "", y_label: str = "") -> Any:
@@ -68,6 +69,39 @@ def label_ticks(axes: Any, labels: Mapping[Any, str]) -> None:
         if not isinstance(axis.ticker, models.FixedTicker):
             axis.ticker = models.FixedTicker()
         axis.ticker.ticks, axis.major_label_overrides = list(shown), shown
+
+
+def set_range(axis_range: Any, start: float, end: float) -> None:
+    """Also where the reset tool returns to. An empty range would draw nothing, so it is widened."""
+    start, end = float(start), float(end if end != start else start + 1)
+    axis_range.update(start=start, end=end, reset_start=start, reset_end=end)
+
+
+def row_figure(height: int, x_label: str = "", **keywords: Any) -> Any:
+    """A figure whose rows `label_rows` names."""
+    plot = figure(height, x_label, y_range=(1, 0), **keywords)
+    plot.yaxis.update(ticker=[], major_tick_line_color=None, major_label_text_font_size="12px")
+    plot.ygrid.visible = False
+    return plot
+
+
+def label_rows(plot: Any, names: Sequence[str], most: int = 30) -> None:
+    """Name the rows 0, 1, ... from the top, in at most so many letters each."""
+    label_ticks(plot.yaxis, {row: shortened(name, most) for row, name in enumerate(names)})
+    set_range(plot.y_range, max(len(names), 1) - 0.5, -0.5)
+
+
+def label_matrix(plot: Any, names: Sequence[str], most: int) -> None:
+    """Name the rows from the top and the columns from the left, alike."""
+    label_ticks([*plot.xaxis, *plot.yaxis], {n: shortened(name, most) for n, name in enumerate(names)})
+    set_range(plot.x_range, -0.55, len(names) - 0.45)
+    set_range(plot.y_range, len(names) - 0.45, -0.55)
+
+
+def cell_at(x: float, y: float, names: Sequence[str]) -> tuple[str, str] | None:
+    """The names of the row and the column of such a matrix that hold a point."""
+    row, column = round(y), round(x)
+    return (names[row], names[column]) if 0 <= row < len(names) and 0 <= column < len(names) else None
 
 
 def hover(plot: Any, *renderers: Any, **keywords: Any) -> None:

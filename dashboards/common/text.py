@@ -50,6 +50,24 @@ def facts(rows: Mapping[Any, Any]) -> Markup:
     )
 
 
+def bar(share: float, colour: str, label: Any, tip: str) -> Markup:
+    """A small bar with its value beside it. `share` is of the longest that fits."""
+    return markup(
+        '<div title="{}" style="display: flex; align-items: center; gap: 6px; font-size: 12.5px; line-height: 16px">'
+        '<span style="flex: none; height: 10px; width: calc((100% - 64px) * {} + 1px); background: {}"></span>'
+        '<span style="white-space: nowrap">{}</span></div>',
+        *(tip, f"{share:.4f}", colour, label),
+    )
+
+
+def bar_chart(rows: Iterable[tuple[Any, Markup]], names_width: int = 42) -> Markup:
+    """Each row is a name and its bars. The names take this many percent of the width."""
+    row = '<tr><td style="width: {}%">{}</td><td style="vertical-align: middle">{}</td></tr>'
+    return markup(
+        '<table style="margin: 4px 0">{}</table>', joined(markup(row, names_width, *each) for each in rows)
+    )
+
+
 def swatch(colour: str, label: Any) -> Markup:
     return markup('<span><span class="swatch" style="background: {}"></span>{}</span>', colour, label)
 
