@@ -68,7 +68,7 @@ def _parquet(path: Path) -> pd.DataFrame:
 
 
 def _sheet(path: Path, options: Mapping[str, Any], notes: list[str]) -> pd.DataFrame:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     content = read_bytes(path)
     with suppress(zipfile.BadZipFile):
@@ -78,8 +78,9 @@ def _sheet(path: Path, options: Mapping[str, Any], notes: list[str]) -> pd.DataF
         sheet = partial(book.get_sheet_by_name, load_merged_cells=False)
         names, wanted = book.sheet_names, options.get("sheet")
         if wanted is None:
-            heights = {name: sheet(name).height for name in names}
-            wanted = max(names, key=lambda name: heights[name])
+            shown = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+            heights = {name: sheet(name).height for name in shown or names}
+            wanted = max(heights, key=lambda name: heights[name])
             if sum(height > 0 for height in heights.values()) > 1:
                 notes.append(f"Read {wanted!r}, the longest sheet of {path.name}; `sheet` picks another.")
         elif wanted in range(len(names)):

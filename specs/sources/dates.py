@@ -19,6 +19,15 @@ COUNTED_DATES = {
     "unix": ("1970-01-01 00:00Z", 1),
     "unix-ms": ("1970-01-01 00:00Z", 1e-3),
 }
+SERIAL_DAYS = (32_874, 54_789)  # how a spreadsheet stores 1990 to 2050
+
+
+def refuse_serial_days(times: pd.Series, place: str) -> None:
+    if SERIAL_DAYS[0] <= times.min() and times.max() <= SERIAL_DAYS[1]:
+        raise WhyboardError(
+            f"The times in {place} are ambiguous: {times.min():.10g} could be a spreadsheet's date. If so, set "
+            'date_format = "excel"; if they are plain numbers, set the column to `number` under `types`.'
+        )
 
 
 def from_counts(counts: np.ndarray, date_format: str, place: str, timezone: str | None) -> pd.Series:

@@ -14,7 +14,7 @@ from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_
 
 from whyboard.engines.common.errors import WhyboardError, unknown
 from whyboard.specs.sources.columns import as_text, cell_text, compass_degrees, parse_numbers, without_markers
-from whyboard.specs.sources.dates import COUNTED_DATES, from_counts, in_zone, parse_dates
+from whyboard.specs.sources.dates import COUNTED_DATES, from_counts, in_zone, parse_dates, refuse_serial_days
 
 TIME_PARTS = ["year", "month", "day", "hour", "minute", "second"]
 
@@ -91,6 +91,8 @@ class Table:
             times = from_counts(self.numbers(columns[0]), spelling, place, zone)
         elif len(columns) == 1 and not spelling and self._mostly_numbers(columns[0]):
             times = pd.Series(self.numbers(columns[0]))
+            if not self.declared(columns[0]) and first.dtype == "str":
+                refuse_serial_days(times, place)
         elif len(columns) > 2 and all(map(self._mostly_numbers, columns)):
             times = in_zone(self._assembled(columns, place), place, zone)
         else:

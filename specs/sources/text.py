@@ -1,6 +1,7 @@
 """Files to bytes and text, for every reader."""
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import charset_normalizer
@@ -9,6 +10,7 @@ import pyarrow as pa
 from whyboard.engines.common.errors import WhyboardError
 
 LARGEST_FILE = 2_000_000_000  # bytes, once unpacked
+BLOCK, TRUSTED_BLOCKS = 1 << 24, 16
 COMPRESSION = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 # Among all code pages, short Western files are often taken for Baltic or Chinese ones.
 USUAL_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
@@ -26,7 +28,7 @@ def read_blocks(path: Path, limit: int = LARGEST_FILE) -> Iterator[bytes]:
     size = 0
     try:
         with pa.input_stream(str(path), compression=COMPRESSION.get(path.suffix.lower())) as stream:
-            while max(size, path.stat().st_size) <= limit and (block := stream.read(1 << 24)):
+            while max(size, path.stat().st_size) <= limit and (block := stream.read(BLOCK)):
                 size += len(block)
                 yield block
     except OSError as error:
@@ -36,7 +38,11 @@ def read_blocks(path: Path, limit: int = LARGEST_FILE) -> Iterator[bytes]:
 
 
 def read_bytes(path: Path, limit: int = LARGEST_FILE) -> bytes:
-    return b"".join(read_blocks(path, limit))
+    blocks = read_blocks(path, limit)
+    head = list(islice(blocks, TRUSTED_BLOCKS))
+    # A small archive may unpack past the limit, so the rest is measured before any of it is kept.
+    more = sum(1 for _ in blocks)
+    return b"".join(read_blocks(path, limit) if more else head)
 
 
 def read_text(path: Path, encoding: str | None = None, limit: int = LARGEST_FILE) -> str:

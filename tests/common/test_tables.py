@@ -2,6 +2,7 @@
 
 import gzip
 import tarfile
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -94,6 +95,8 @@ def test_other_containers(read, tmp_path):
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
         frame[:1].to_excel(book, sheet_name="notes")
         frame.to_excel(book, sheet_name="log", index=False, startrow=2, startcol=1)
+        pd.DataFrame({"choices": range(50)}).to_excel(book, sheet_name="lists")
+        book.sheets["lists"].hide()
     assert_clean(read_table(tmp_path / "t.xlsx"))
     assert "'log'" in read_table(tmp_path / "t.xlsx").notes[0]
     assert len(read_table({"path": tmp_path / "t.xlsx", "sheet": "notes"})) == 1
@@ -138,7 +141,10 @@ def test_clock_changes(read):
 
 
 def test_dates_as_numbers(read):
-    assert read("t\n45356.25\n").times("t")[0] == 45356.25
+    with pytest.raises(WhyboardError, match=r'ambiguous: 45356.25 .* date_format = "excel"'):
+        read("t\n45356.25\n45400\n").times("t")
+    assert read("t\n45356.25\n", types={"t": "number"}).times("t")[0] == 45356.25
+    assert read("t\n0\n45356.25\n").times("t")[1] == 45356.25
     assert read("t\n45356.25\n", date_format="excel").times("t")[0] == pd.Timestamp("2024-03-05 06:00")
     assert read("t\n1709618400\n", date_format="unix").times("t")[0] == pd.Timestamp("2024-03-05 06:00Z")
 
@@ -171,6 +177,19 @@ def test_limits_are_refused_before_reading(read, tmp_path, monkeypatch):
     for content, name in ((CLEAN, "t.csv"), (pd.DataFrame({"a": range(11)}).to_parquet(), "t.parquet")):
         with pytest.raises(WhyboardError, match="the limit is 10"):
             read(content, name)
+
+
+def test_an_archive_past_the_limit_is_never_held(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK", 10_000)
+    content = b"0123456789" * 1_000_000
+    (tmp_path / "big.gz").write_bytes(gzip.compress(content))
+    assert text.read_bytes(tmp_path / "big.gz") == content
+    tracemalloc.start()
+    with pytest.raises(WhyboardError, match="larger than the limit"):
+        text.read_bytes(tmp_path / "big.gz", limit=9_000_000)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1_000_000
 
 
 def test_filters(read):
