@@ -164,3 +164,5 @@ def main() -> None:
     except WhyboardError as error:
         print(error, file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # Python's last collection would walk every library's objects
