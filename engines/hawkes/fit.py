@@ -17,6 +17,8 @@ from whyboard.engines.hawkes.baseline import daily_rhythm
 from whyboard.engines.hawkes.design import Design
 from whyboard.engines.hawkes.problem import PRECISE, ROUGH, Coefficients, EffectProblem
 
+INTAKE = 8  # the causes taken into the lasso at a time, while it holds fewer
+
 
 @dataclass(frozen=True)
 class Request:
@@ -52,7 +54,7 @@ def screen(problem: EffectProblem, weights: np.ndarray, tolerance: float) -> Non
         problem.a = problem.solve(weights[problem.causes], problem.a, tolerance)
         violation = problem.pull() / np.where(weights > 0, weights, np.inf)
         violation[problem.causes] = 0
-        worst = np.argsort(-violation, kind="stable")[: max(8, len(problem.causes))]
+        worst = np.argsort(-violation, kind="stable")[: max(INTAKE, len(problem.causes))]
         if violation[worst[0]] <= 1:
             break
         problem.add(worst[violation[worst] > 1])
@@ -61,21 +63,24 @@ def screen(problem: EffectProblem, weights: np.ndarray, tolerance: float) -> Non
 
 def drop_one_statistics(problem: EffectProblem, best: float, *, exact: bool = True) -> np.ndarray:
     """Twice the likelihood lost without each cause. Skipping the refit gives a cheap upper bound."""
-    reduce = problem.refit if exact else problem.without
-    remaining = [problem.log_likelihood(reduce([place])) for place in range(len(problem.causes))]
+    if exact:
+        remaining = [problem.log_likelihood(problem.refit([place])) for place in range(len(problem.causes))]
+    else:
+        remaining = problem.log_likelihoods_without_each()
     return np.maximum(2 * (best - np.array(remaining)), 0)
 
 
 def prune(problem: EffectProblem, threshold: float, confirmed: tuple[int, ...]) -> np.ndarray:
     """Drop causes, weakest first, until each passes the test; return the statistics of those left."""
     problem.a, exact = problem.refit([]), False
+    spared = np.isin(np.arange(problem.design.events.types), confirmed)
     while True:
         if exact:
             problem.a = problem.refit([], PRECISE)
         best = problem.log_likelihood(problem.a)
         statistic = drop_one_statistics(problem, best, exact=exact)
         weak = np.argsort(statistic, kind="stable")
-        weak = weak[(statistic[weak] < threshold) & ~np.isin(problem.causes[weak], confirmed)]
+        weak = weak[(statistic[weak] < threshold) & ~spared[problem.causes[weak]]]
         if exact and not len(weak):
             return statistic
         exact = not len(weak)
@@ -87,7 +92,26 @@ def prune(problem: EffectProblem, threshold: float, confirmed: tuple[int, ...]) 
                 dropped = weak[:1]
                 reduced = problem.refit(dropped)
             problem.a = reduced
-            problem.keep(~np.isin(np.arange(len(statistic)), dropped))
+            problem.keep(np.bincount(dropped, minlength=len(statistic)) == 0)
+
+
+def resume(problem: EffectProblem, request: Request, earlier: list[EffectFit]) -> None:
+    """Start from the lasso without feedback, and take in the likeliest heirs of the deleted causes.
+
+    Those are their own causes and effects. With them at hand, one round of screening is usually enough.
+    """
+    start, deleted = earlier[request.effect].screened, set(request.deleted)
+    heirs = {request.effect: np.inf} if deleted else {}
+    for fit in earlier:
+        for cause, statistic in zip(fit.model.causes.tolist(), fit.statistic):
+            if (cause in deleted) != (fit.effect in deleted):
+                heirs[fit.effect if cause in deleted else cause] = statistic
+    present = start.causes.tolist()
+    likeliest = sorted(set(heirs) - deleted - set(present), key=lambda heir: (-heirs[heir], heir))[:INTAKE]
+    problem.load(start, sorted({*likeliest, *request.confirmed} - set(present)))
+    held = np.array([cause in deleted for cause in problem.causes], bool)
+    problem.a = problem.without(held)
+    problem.keep(~held)
 
 
 def fit_effect(
@@ -105,11 +129,9 @@ def fit_effect(
     weights = tau * (np.full(len(noise), np.median(noise)) if design.paper else noise[effect])
     weights[confirmed], weights[list(request.deleted)] = 0, np.inf
     if earlier:
-        problem.load(earlier[effect].screened)
-        deleted = np.isinf(weights[problem.causes])
-        problem.a = problem.without(deleted)
-        problem.keep(~deleted)
-    problem.add(np.setdiff1d(confirmed, problem.causes))
+        resume(problem, request, earlier)
+    else:
+        problem.add(confirmed)
     screen(problem, weights, PRECISE if design.paper else ROUGH)
     screened, shrinkage = problem.coefficients(), 0.0
     if design.paper:

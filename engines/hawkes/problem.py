@@ -1,5 +1,6 @@
 """The likelihood of one effect, as a linear model whose columns come and go."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,9 +53,11 @@ class EffectProblem:
             self.x, self.integral, self.a = self.x[kept], self.integral[kept], self.a[kept]
             self.causes = self.causes[mask]
 
-    def load(self, model: Coefficients) -> None:
-        self.add(model.causes)
-        self.a = np.concatenate([model.baseline, model.kernels.ravel()])
+    def load(self, model: Coefficients, more: Sequence[int] = ()) -> None:
+        """Take in a model, and `more` causes at zero."""
+        self.add(np.array([*model.causes, *more], int))
+        self.a[: self.terms] = model.baseline
+        self.kernels(self.a)[: len(model.causes)] = model.kernels
 
     def coefficients(self) -> Coefficients:
         order = np.argsort(self.causes)
@@ -63,7 +66,7 @@ class EffectProblem:
     def without(self, places: np.ndarray | list[int]) -> np.ndarray:
         """The present coefficients, with the events of some causes handed to the constant baseline."""
         a = self.a.copy()
-        a[0] += np.sum(self.kernels(a * self.integral)[places]) / self.integral[0]
+        a[0] += self.kernels(a * self.integral)[places].sum() / self.integral[0]
         self.kernels(a)[places] = 0
         return a
 
@@ -87,7 +90,16 @@ class EffectProblem:
 
     def log_likelihood(self, a: np.ndarray) -> float:
         """With time in windows."""
-        return float(np.log(solver.intensity(self.x, a)).sum() - np.sum(self.integral * a))
+        return float(solver.log_sum(solver.intensity(self.x, a)) - self.integral @ a)
+
+    def log_likelihoods_without_each(self) -> list[float]:
+        """As `without` leaves them, which keeps the integral as it is."""
+        rates, size, total = self.rates(), self.design.basis.size, self.integral @ self.a
+        handed = self.kernels(self.a * self.integral).sum(axis=1) / self.integral[0]
+        groups = zip(
+            self.x[self.terms :].reshape(len(handed), size, len(rates)), self.kernels(self.a), handed
+        )
+        return [solver.log_sum(rates - solver.intensity(x, a) + more) - total for x, a, more in groups]
 
     def pull(self) -> np.ndarray:
         """For every type, the norm of the likelihood's gradient into positive coefficients."""

@@ -6,11 +6,22 @@
 it at zero.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from whyboard.engines.common.kernel import kernel
 
 BLOCK = 512  # events at a time, so that their columns stay in the processor's cache
+DRIFT = 1.5  # the factor by which any event's rate may change before the Hessian is measured again
+
+
+class Curvature(NamedTuple):
+    """The last Hessian. It is most of a step's cost, and serves for as long as the rates stay near."""
+
+    hessian: np.ndarray
+    known: np.ndarray  # the columns that it covers
+    inverse: np.ndarray  # of the rates at which it was measured
 
 
 @kernel(reorder=True)
@@ -21,6 +32,20 @@ def intensity(x: np.ndarray, a: np.ndarray) -> np.ndarray:
             for i in range(x.shape[1]):
                 rate[i] += a[c] * x[c, i]
     return rate
+
+
+@kernel(reorder=True)
+def log_sum(values: np.ndarray) -> float:
+    """With one logarithm per eight values."""
+    total, whole = 0.0, len(values) // 8 * 8
+    for begin in range(0, whole, 8):
+        product = 1.0
+        for i in range(8):
+            product *= values[np.uint64(begin + i)]
+        total += np.log(product)
+    for i in range(whole, len(values)):
+        total += np.log(values[i])
+    return total
 
 
 @kernel(reorder=True)
@@ -151,16 +176,31 @@ def _minimise_model(
 
 @kernel(reorder=True)
 def _log_ratio_sum(rate: np.ndarray, change: np.ndarray, step: float, floor: float) -> float:
-    """Sum of log(1 + step change / rate), with one logarithm per eight events; -inf if any is under `floor`."""
-    total, product = 0.0, 1.0
+    """Sum of log(1 + step change / rate); -inf if any is under `floor`."""
+    ratio, low = np.empty(len(rate)), 0
     for i in range(len(rate)):
-        ratio = 1 + step * change[i] / rate[i]
-        if ratio <= floor:
-            return -np.inf
-        product *= ratio
-        if i % 8 == 7:
-            total, product = total + np.log(product), 1.0
-    return total + np.log(product)
+        ratio[i] = 1 + step * change[i] / rate[i]
+        low += ratio[i] <= floor
+    return -np.inf if low else log_sum(ratio)
+
+
+@kernel
+def _still_holds(measured: np.ndarray, inverse: np.ndarray) -> bool:
+    moved = 0
+    for i in range(len(inverse)):
+        moved += (inverse[i] > DRIFT * measured[i]) | (DRIFT * inverse[i] < measured[i])
+    return moved == 0
+
+
+@kernel
+def _keep_curvature(curvature: Curvature, hessian: np.ndarray, inverse: np.ndarray, free: np.ndarray) -> None:
+    curvature.known[:] = False
+    for i in range(len(inverse)):
+        curvature.inverse[i] = inverse[i]
+    for p in range(len(free)):
+        curvature.known[free[p]] = True
+        for q in range(len(free)):
+            curvature.hessian[free[p], free[q]] = hessian[p, q]
 
 
 @kernel
@@ -169,19 +209,27 @@ def _newton_target(
     a: np.ndarray,
     inverse: np.ndarray,
     gradient: np.ndarray,
+    curvature: Curvature,
     bounds: np.ndarray,
     weights: np.ndarray,
 ) -> np.ndarray:
     """The minimum of the quadratic model, over the columns that are positive or want to be."""
     free, free_bounds, count = np.empty(len(a), np.int64), np.zeros(len(bounds), np.int64), 0
-    start, slope = np.empty(len(a)), np.empty(len(a))
+    start, slope, covered = np.empty(len(a)), np.empty(len(a)), True
     for g in range(len(weights)):
         for c in range(bounds[g], bounds[g + 1]):
             if weights[g] < np.inf and (a[c] > 0 or gradient[c] < 0):
                 free[count], start[count], slope[count] = c, a[c], gradient[c]
-                count += 1
+                count, covered = count + 1, covered and curvature.known[c]
         free_bounds[g + 1] = count
-    hessian = _hessian(x, inverse, free[:count])
+    if covered and _still_holds(curvature.inverse, inverse):
+        hessian = np.empty((count, count))
+        for p in range(count):
+            for q in range(count):
+                hessian[p, q] = curvature.hessian[free[p], free[q]]
+    else:
+        hessian = _hessian(x, inverse, free[:count])
+        _keep_curvature(curvature, hessian, inverse, free[:count])
     moved, target = _minimise_model(start[:count], slope[:count], hessian, free_bounds, weights), a.copy()
     for p in range(count):
         target[free[p]] = moved[p]
@@ -203,11 +251,12 @@ def minimise(
     """
     a, rate = start.copy(), intensity(x, start)
     inverse = np.empty(len(rate))
+    curvature = Curvature(np.empty((len(a), len(a))), np.zeros(len(a), np.bool_), np.zeros(len(rate)))
     for _ in range(200):
         for i in range(len(rate)):
             inverse[i] = 1 / rate[i]
         gradient = _gradient(x, integral, inverse)
-        target = _newton_target(x, a, inverse, gradient, bounds, weights)
+        target = _newton_target(x, a, inverse, gradient, curvature, bounds, weights)
         penalty = _penalty(a, bounds, weights)
         direction, promised, cost = np.empty(len(a)), _penalty(target, bounds, weights) - penalty, 0.0
         for c in range(len(a)):
