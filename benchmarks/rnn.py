@@ -111,8 +111,8 @@ def response_matrix(seed: int) -> Iterator[Row]:
 
 
 def _whole_analysis(path: Path) -> Callable[[], Any]:
-    import captum.attr  # noqa: F401
     import openTSNE  # noqa: F401
+    import torch  # noqa: F401
 
     def work() -> tuple[np.ndarray, np.ndarray, float]:
         results = wb.load(path).results
@@ -206,7 +206,7 @@ def browser(seed: int) -> Iterator[Row]:
         driver.chromium() as launched,
         driver.visiting(launched, address) as page,
     ):
-        driver.sees(page, "t-SNE. Tap")
+        driver.sees(page, "t-SNE. Click")
         brushes = [
             partial(driver.drag, page, "projection", (0.05 * n, 0.1), (0.5 + 0.05 * n, 0.9)) for n in range(6)
         ]

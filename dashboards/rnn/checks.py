@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from whyboard.dashboards.common import plots, theme
+from whyboard.dashboards.common.layers import Layer, text_layer
 from whyboard.dashboards.common.text import Text, legend, shortened, swatch
 from whyboard.dashboards.common.view import View
 from whyboard.dashboards.rnn import marks
@@ -23,8 +24,8 @@ class ResponseView(View):
         labels = "Mean response, untrained", "Mean response, this model"
         self.plot = plot = plots.figure(330, *labels, x_range=(0, 1), y_range=(0, 1))
         plot.line([0, 1], [0, 1], line_color=theme.GREY, line_dash="dashed")
-        self.halos = marks.Layer(plot.scatter, "x y size", color=theme.SELECTED)
-        self.dots = marks.Layer(plot.scatter, "x y size color tip name", "responses", fill_alpha=0.6)
+        self.halos = Layer(plot.scatter, "x y size", color=theme.SELECTED)
+        self.dots = Layer(plot.scatter, "x y size color tip name", "responses", fill_alpha=0.6)
         plots.hover(plot, self.dots.renderer)
         plots.on_tap(plot, self._tapped)
         self.legend, self.caveat = Text(), Text()
@@ -47,8 +48,8 @@ class ResponseView(View):
             *self.points.T.copy(), self.sizes, [colours[name] for name in self.names], tips, self.names
         )
         for axis_range in (self.plot.x_range, self.plot.y_range):
-            marks.set_range(axis_range, 0, 1.1 * self.points.max(initial=0))
-        self.legend.say(legend(*marks.type_legend(series, range(len(colours))), "Larger: more important"))
+            plots.set_range(axis_range, 0, 1.1 * self.points.max(initial=0))
+        self.legend.say(legend(*marks.type_legend(series, range(len(colours))), "larger: more important"))
         self.caveat.say(self.results.get("response_caveat"))
         self.follow()
 
@@ -75,11 +76,11 @@ class ShuffleView(View):
             400, "Change in the forecast (root mean square)", x_range=(0, 1), y_range=(1, 0)
         )
         plot.ygrid.visible = False
-        self.bars = marks.Layer(plot.hbar, "y right color tip name", "shuffle", height=0.7)
-        self.values = marks.labels(plot, x_offset=5)
+        self.bars = Layer(plot.hbar, "y right color tip name", "shuffle", height=0.7)
+        self.values = text_layer(plot, x_offset=5)
         plots.hover(plot, self.bars.renderer)
         plots.on_tap(plot, self._tapped)
-        key = {theme.BLUE: "One feature", theme.GREY: "Several together", theme.SELECTED: "Highlighted"}
+        key = {theme.BLUE: "one feature", theme.GREY: "several together", theme.SELECTED: "highlighted"}
         return [plots.pane(plot), Text(legend(*(swatch(*entry) for entry in key.items())))]
 
     def draw(self) -> None:
@@ -96,8 +97,8 @@ class ShuffleView(View):
         self.values.show(change, y, [digits(value) for value in change])
         self.values.renderer.glyph.text_color = theme.ink(self.dark)
         self.plot.height = 30 * len(table) + 70
-        marks.set_range(self.plot.x_range, 0, 1.18 * change.max())
-        marks.set_range(self.plot.y_range, y[-1] + 0.6, -0.6)
+        plots.set_range(self.plot.x_range, 0, 1.18 * change.max())
+        plots.set_range(self.plot.y_range, y[-1] + 0.6, -0.6)
         plots.label_ticks(
             self.plot.yaxis, {float(at): shortened(name, 26) for at, name in zip(y, table.shuffled)}
         )

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from whyboard.dashboards.common import plots, theme
+from whyboard.dashboards.common.layers import Layer, text_layer
 from whyboard.dashboards.common.text import Text, legend, shortened, swatch
 from whyboard.dashboards.common.view import View
 from whyboard.dashboards.common.widgets import Picker, row
@@ -21,7 +22,7 @@ GROUPS = {"low": theme.BLUE, "middle": theme.GREY, "high": theme.RED}
 
 class ClustersView(View):
     title = "What the hidden units respond to"
-    help = "Tap a feature to split the activations by its values, or a cluster to see its links."
+    help = "Click a feature to split the activations by its values, or a cluster to see its links."
     needs = ("activity", "clusters", "gradients")
     follows = ("features", "unit_cluster", "cases")
     narrowest = 680
@@ -29,16 +30,14 @@ class ClustersView(View):
     def build(self) -> list[Any]:
         self.plot = plot = plots.figure(LEAST_HEIGHT, x_range=(0, 1000), y_range=(1, 0))
         plot.axis.visible = plot.grid.visible = False
-        self.links = marks.Layer(
-            plot.multi_line, "xs ys line_width line_color line_alpha tip", "cluster_links"
-        )
-        self.frames = marks.Layer(plot.quad, "left right top bottom color", fill_alpha=0.1, line_alpha=0.35)
-        self.areas = marks.Layer(
+        self.links = Layer(plot.multi_line, "xs ys line_width line_color line_alpha tip", "cluster_links")
+        self.frames = Layer(plot.quad, "left right top bottom color", fill_alpha=0.1, line_alpha=0.35)
+        self.areas = Layer(
             plot.patches, "xs ys tip", "cluster_areas", color=theme.GREY, alpha=0.4, line_width=0
         )
-        self.curves = marks.Layer(plot.multi_line, "xs ys line_color tip", "cluster_curves", line_width=1.8)
-        self.halos = marks.Layer(plot.scatter, "x y", marker="square", size=GLYPH + 6, color=theme.SELECTED)
-        self.glyphs = marks.Layer(
+        self.curves = Layer(plot.multi_line, "xs ys line_color tip", "cluster_curves", line_width=1.8)
+        self.halos = Layer(plot.scatter, "x y", marker="square", size=GLYPH + 6, color=theme.SELECTED)
+        self.glyphs = Layer(
             plot.scatter,
             "x y color tip name",
             "cluster_features",
@@ -46,14 +45,14 @@ class ClustersView(View):
             size=GLYPH,
             fill_alpha=0.85,
         )
-        self.cores = marks.Layer(
+        self.cores = Layer(
             plot.scatter, "x y size", marker="square", fill_color="white", fill_alpha=0.75, line_color=None
         )
-        self.strokes = marks.Layer(
+        self.strokes = Layer(
             plot.ray, "x y angle", length=GLYPH * 0.5, length_units="screen", line_width=2, line_color="black"
         )
-        self.headings, self.chips = marks.labels(plot), marks.labels(plot, x_offset=13)
-        self.scale = marks.labels(plot, "x y text text_align", text_font_size="11px")
+        self.headings, self.chips = text_layer(plot), text_layer(plot, x_offset=13)
+        self.scale = text_layer(plot, "x y text text_align", text_font_size="11px")
         plots.hover(
             plot,
             self.glyphs.renderer,
@@ -99,7 +98,7 @@ class ClustersView(View):
             top = self.rows["Features", label][0] + HEADING + LINE / 2
             self.places[ordered] = np.c_[GLYPHS[0] + 20 + column * pitch, top + line * LINE]
         self.plot.height = self.height + 10
-        marks.set_range(self.plot.y_range, self.height, 0)
+        plots.set_range(self.plot.y_range, self.height, 0)
         self._draw_features(named)
         for layer in (self.headings, self.chips, self.scale):
             layer.renderer.glyph.text_color = theme.ink(self.dark)
@@ -192,11 +191,9 @@ class ClustersView(View):
         entries = marks.type_legend(series, range(len(series.features)))
         if self.ringed:
             entries.append(
-                "Stroke: direction, north up. Inner square: larger is further; none at the target site."
+                "stroke: direction, north up; inner square: larger is further, and none is the target site"
             )
-        entries.append(
-            f"Link width: mean response, from 0 to {strongest:.2f}. It shows correlation, not use."
-        )
+        entries.append(f"link width: mean response, from 0 to {strongest:.2f} (correlation, not use)")
         curves: list[Any] = []
         if feature is not None:
             lower, upper = (digits(value, 3) for value in activity.quartiles[:, feature])
@@ -205,9 +202,9 @@ class ClustersView(View):
                 swatch(colour, f"{words} ({count(size, 'state')})")
                 for colour, words, size in zip(GROUPS.values(), ranges, activity.sizes[:, feature])
             ]
-            curves.append("After each colon: those units' response to it.")
+            curves.append("after each colon: those units' response to it")
         elif self.selection.cases is not None:
-            curves = [swatch(theme.SELECTED, "Activations in the selected cases")]
+            curves = [swatch(theme.SELECTED, "activations in the selected cases")]
         self.legend.say(legend(*curves) + legend(*entries))
 
     def _pick_cluster(self, key: tuple[str, int] | None) -> None:

@@ -3,9 +3,9 @@
 from typing import Any
 
 from whyboard.dashboards.common import plots, theme
+from whyboard.dashboards.common.layers import Layer
 from whyboard.dashboards.common.text import Text, bullets, facts, legend, swatch
 from whyboard.dashboards.common.view import View
-from whyboard.dashboards.rnn import marks
 from whyboard.specs.wording import count, digits, percent
 
 SIDES = {"units": theme.PURPLE, "features": theme.GREEN}
@@ -21,15 +21,15 @@ class ConfigurationView(View):
 
     def build(self) -> list[Any]:
         self.plot = plot = plots.figure(180, "Number of clusters", "Silhouette")
-        self.curves = marks.Layer(plot.multi_line, "xs ys line_color")
-        self.points = marks.Layer(plot.scatter, "x y size color tip name", "silhouette")
+        self.curves = Layer(plot.multi_line, "xs ys line_color")
+        self.points = Layer(plot.scatter, "x y size color tip name", "silhouette")
         plot.xaxis.ticker = list(range(2, 41, 2))
         plots.hover(plot, self.points.renderer)
         plots.on_tap(plot, self._tapped)
         self.facts, self.notes, self.curve = Text(), Text(look="muted"), plots.pane(plot)
-        entries = (swatch(colour, side.capitalize()) for side, colour in SIDES.items())
+        entries = (swatch(colour, side) for side, colour in SIDES.items())
         self.legend = Text(
-            legend(*entries, "Large: in use. Higher is better separated. Tap a point to use it.")
+            legend(*entries, "large: in use", "Higher is better separated. Click a point to use it.")
         )
         return [self.facts, self.notes, self.curve, self.legend]
 
@@ -68,7 +68,7 @@ class ConfigurationView(View):
         }
         if row.scored:
             scores = f"{digits(row.rmse, 3)}, against {digits(row.persistence_rmse, 3)} for repeating the last value"
-            rows["RMSE"] = f"{scores}, on {count(row.scored, 'test window' if training else 'window')}"
+            rows["RMSE"] = f"{scores}, on {count(row.scored, 'held-out window' if training else 'window')}"
         if training:
             rows["Skip term"] = f"{percent(row.skip_share)} of all importance"
         return rows

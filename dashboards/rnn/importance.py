@@ -8,6 +8,7 @@ import numpy as np
 from bokeh import models
 
 from whyboard.dashboards.common import plots, theme
+from whyboard.dashboards.common.layers import Layer
 from whyboard.dashboards.common.text import Text, legend, shortened, swatch
 from whyboard.dashboards.common.view import View
 from whyboard.dashboards.common.widgets import Picker, row
@@ -64,18 +65,16 @@ class ImportanceView(View):
         plot.add_layout(models.LinearAxis(major_label_text_font=theme.FONT), "right")
         for axis in plot.yaxis:
             axis.update(axis_line_color=None, major_tick_line_color=None, major_label_standoff=0)
-        self.bands = marks.Layer(plot.hstrip, "y0 y1", color=theme.SELECTED, fill_alpha=0.2, line_alpha=0)
-        self.floors = marks.Layer(plot.hspan, "y", line_color=theme.GREY, line_alpha=0.5)
-        self.faint = marks.Layer(plot.line, "x y", line_color=theme.GREY, line_alpha=0.22)
-        self.whiskers = marks.Layer(plot.segment, "x0 y0 x1 y1 line_color")
-        self.boxes = marks.Layer(
+        self.bands = Layer(plot.hstrip, "y0 y1", color=theme.SELECTED, fill_alpha=0.2, line_alpha=0)
+        self.floors = Layer(plot.hspan, "y", line_color=theme.GREY, line_alpha=0.5)
+        self.faint = Layer(plot.line, "x y", line_color=theme.GREY, line_alpha=0.22)
+        self.whiskers = Layer(plot.segment, "x0 y0 x1 y1 line_color")
+        self.boxes = Layer(
             plot.vbar, "x bottom top color tip name", "importance_boxes", width=0.6, fill_alpha=0.55
         )
-        self.medians = marks.Layer(plot.segment, "x0 y0 x1 y1", line_width=1.5)
-        self.diamonds = marks.Layer(plot.scatter, "x y color tip", marker="diamond", size=9)
-        self.traces = marks.Layer(
-            plot.multi_line, "xs ys line_color tip", "importance_traces", line_width=1.8
-        )
+        self.medians = Layer(plot.segment, "x0 y0 x1 y1", line_width=1.5)
+        self.diamonds = Layer(plot.scatter, "x y color tip", marker="diamond", size=9)
+        self.traces = Layer(plot.multi_line, "xs ys line_color tip", "importance_traces", line_width=1.8)
         plots.hover(plot, self.boxes.renderer, self.diamonds.renderer, self.traces.renderer)
         plots.on_tap(plot, self._tapped)
         self.page = Picker("Ranks", lambda _: self._request([]), sizing_mode=None, width=110)
@@ -174,8 +173,8 @@ class ImportanceView(View):
         self._limits = np.array([float(f"{each:.2g}") for each in reach])
         self._floors = -self._limits * signed
         rows, steps = sizes.shape
-        marks.set_range(self.plot.x_range, steps - 0.5, -0.5)
-        marks.set_range(self.plot.y_range, -rows - 0.1, 0)
+        plots.set_range(self.plot.x_range, steps - 0.5, -0.5)
+        plots.set_range(self.plot.y_range, -rows - 0.1, 0)
         self.plot.height = max(rows, 5) * ROW_HEIGHT + 50
         tops = {TALL - 1 - row: f"{'±' * signed}{limit:g}" for row, limit in enumerate(self._limits)}
         plots.label_ticks(self.plot.right[0], tops)
@@ -201,8 +200,8 @@ class ImportanceView(View):
         self.status.say(f"{measure}, in {cases}.")
         self._entries = [
             *marks.type_legend(self.results.get("series"), features),
-            "Box: quartiles; whisker: range; faint: single cases",
-            "Right: the top of each row's scale",
+            "box: quartiles; whisker: range; faint: single cases",
+            "right: the top of each row's scale",
             f"◆ beyond it, {'lighter' if self.dark else 'darker'} the further",
         ]
 
@@ -218,7 +217,7 @@ class ImportanceView(View):
                 self.traces.add(lags, heights, colour, f"Case {case}")
         self.traces.flush()
         self.legend.say(
-            legend(*self._entries, *(swatch(colour, f"Case {case}") for case, colour in cases.items()))
+            legend(*self._entries, *(swatch(colour, f"case {case}") for case, colour in cases.items()))
         )
         names = self.results.get("series").names
         offered = [names[feature] for feature in self.results.get("gradients").top] + list(

@@ -7,6 +7,7 @@ import numpy as np
 import panel_material_ui as mui
 
 from whyboard.dashboards.common import plots, theme
+from whyboard.dashboards.common.layers import Layer, text_layer
 from whyboard.dashboards.common.text import Text, legend, shortened, swatch
 from whyboard.dashboards.common.view import View
 from whyboard.dashboards.common.widgets import FIELD, Input, Picker, button, row
@@ -39,15 +40,13 @@ class IndividualView(View):
         self.plot = plot = plots.figure(500, "Lag: steps before the newest", x_range=(0, 1), y_range=(1, 0))
         plot.grid.visible = False
         plot.yaxis.update(axis_line_color=None, major_tick_line_color=None)
-        self.frames = marks.Layer(plot.quad, "left right top bottom color", fill_alpha=0.07, line_alpha=0.3)
-        self.bars = marks.Layer(
-            plot.quad, "left right top bottom fill_color tip", "case_bars", line_color=None
-        )
-        self.trends = marks.Layer(plot.multi_line, "xs ys line_color line_width tip", "case_trends")
-        self.runs = marks.Layer(
+        self.frames = Layer(plot.quad, "left right top bottom color", fill_alpha=0.07, line_alpha=0.3)
+        self.bars = Layer(plot.quad, "left right top bottom fill_color tip", "case_bars", line_color=None)
+        self.trends = Layer(plot.multi_line, "xs ys line_color line_width tip", "case_trends")
+        self.runs = Layer(
             plot.quad, "left right top bottom color fill_alpha tip name", "case_runs", line_alpha=0
         )
-        self.words = marks.labels(plot, "x y text text_color", "case_words")
+        self.words = text_layer(plot, "x y text text_color", "case_words")
         plots.hover(plot, self.trends.renderer, self.bars.renderer, self.runs.renderer)
         plots.on_tap(plot, self._tapped)
         self.number = Input(
@@ -107,8 +106,8 @@ class IndividualView(View):
         for layer in (self.frames, self.bars, self.trends, self.runs, self.words):
             layer.flush()
         self.plot.height = height + 50
-        marks.set_range(self.plot.x_range, -0.01, len(explained) - 0.04)
-        marks.set_range(self.plot.y_range, height, 0)
+        plots.set_range(self.plot.x_range, -0.01, len(explained) - 0.04)
+        plots.set_range(self.plot.y_range, height, 0)
         rows = {HEADING + (place + 0.5) * self.row: name for place, name in enumerate(self.cluster_names)}
         plots.label_ticks(self.plot.yaxis, rows | {self.runs_top + RUN / 2: "Top features"})
         lags = marks.lag_ticks(steps, 18 // len(explained))
@@ -194,10 +193,10 @@ class IndividualView(View):
         self.legend.say(
             legend(
                 *marks.type_legend(series, range(len(series.features))),
-                f"Lines: each cluster's {TRENDS} most used features, from their lowest (0) to their highest (1)",
-                "Bars: the cluster's mean importance",
+                f"lines: each cluster's {TRENDS} most used features, from their lowest (0) to their highest (1)",
+                "bars: the cluster's mean importance",
                 *(swatch(shade, f"from {digits(band * n)}") for n, shade in enumerate(self._shades())),
-                f"Runs: steps at which a feature is among the top {self.depth[0]}, deeper where it matters more",
+                f"runs: steps at which a feature is among the top {self.depth[0]}, deeper where it matters more",
             )
         )
 

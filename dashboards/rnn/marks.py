@@ -1,4 +1,4 @@
-"""What the views share: colours with one meaning, labels, and layers whose data are rewritten."""
+"""What the views share: colours with one meaning, labels, and zooming."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -45,7 +45,7 @@ def type_legend(series: Series, features: Iterable[int]) -> list[Any]:
     shown = {series.features[feature].column for feature in features}
     colours = {column: colour for column, colour in type_colours(series).items() if column in shown}
     if len(colours) > 1 and set(colours.values()) == {theme.BLUE}:
-        return [swatch(theme.BLUE, "Features")]
+        return [swatch(theme.BLUE, "features")]
     named = [swatch(colour, shortened(name, 20)) for name, colour in colours.items() if colour != theme.GREY]
     return named + [swatch(theme.GREY, "other types")] * (len(named) < len(colours))
 
@@ -68,50 +68,9 @@ def case_tips(results: Results, cases: np.ndarray) -> list[str]:
     ]
 
 
-class Layer:
-    """One glyph whose named properties come from columns of the same name. Fill it whole, or mark by mark."""
-
-    def __init__(self, draw: Callable[..., Any], columns: str, name: str | None = None, **fixed: Any) -> None:
-        self.columns = columns.split()
-        self.source = models.ColumnDataSource({column: [] for column in self.columns}, name=name)
-        fields = {column: column for column in self.columns if column not in ("tip", "name", "shade")}
-        self.renderer = draw(source=self.source, **fields, **fixed)
-        self._marks: list[tuple] = []
-
-    def add(self, *values: Any) -> None:
-        self._marks.append(values)
-
-    def flush(self) -> None:
-        """Show what was added since the last flush."""
-        marks, self._marks = self._marks, []
-        self.show(*([mark[place] for mark in marks] for place in range(len(self.columns))))
-
-    def show(self, *columns: Any) -> None:
-        self.source.data = dict(zip(self.columns, map(_compact, columns), strict=True))
-
-
-def _compact(column: Any) -> Any:
-    """Each array travels as a message of its own: good for a column of numbers, but not for each of many lines."""
-    if len(column) and isinstance(column[0], np.ndarray):
-        return [line.astype(float).round(4).tolist() for line in column]
-    return (
-        np.asarray(column) if len(column) and isinstance(column[0], float | int | np.number) else list(column)
-    )
-
-
-def labels(plot: Any, columns: str = "x y text", name: str | None = None, **fixed: Any) -> Layer:
-    look = {"text_font": {"value": theme.FONT}, "text_font_size": "12px", "text_baseline": "middle"}
-    return Layer(plot.text, columns, name, **look | fixed)
-
-
 def lag_ticks(steps: int, most: int = 12) -> range:
     """Lags to label, from the newest step back."""
     return range(0, steps, -(-steps // most))
-
-
-def set_range(axis_range: Any, start: float, end: float) -> None:
-    start, end = float(start), float(end if end != start else start + 1)
-    axis_range.update(start=start, end=end, reset_start=start, reset_end=end)
 
 
 def add_zoom(plot: Any, changed: Callable[[], None], dimensions: str) -> None:

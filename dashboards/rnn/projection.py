@@ -7,6 +7,7 @@ import numpy as np
 from bokeh.transform import linear_cmap
 
 from whyboard.dashboards.common import plots, theme
+from whyboard.dashboards.common.layers import Layer
 from whyboard.dashboards.common.text import Text, legend, ramp, swatch
 from whyboard.dashboards.common.view import View
 from whyboard.dashboards.common.widgets import Picker, row
@@ -15,7 +16,7 @@ from whyboard.specs.wording import digits
 
 # Where cases overlap on the screen, one mark stands for them all. A brush still selects every one.
 COLUMNS, ROWS = 72, 32
-NEAR = 0.04  # of the plot, for a tap
+NEAR = 0.04  # of the plot, for a click
 
 
 def inside_polygon(points: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -38,7 +39,7 @@ class ProjectionView(View):
     def build(self) -> list[Any]:
         self.plot = plot = plots.figure(235, x_range=(0, 1), y_range=(0, 1))
         plot.axis.visible = plot.grid.visible = False
-        self.brushed = marks.Layer(
+        self.brushed = Layer(
             plot.scatter,
             "x y",
             "projection_brush",
@@ -48,10 +49,10 @@ class ProjectionView(View):
             fill_alpha=0.55,
         )
         shade = linear_cmap("shade", theme.magnitude(False), 0, 1, nan_color=theme.GREY)
-        self.dots = marks.Layer(
+        self.dots = Layer(
             plot.scatter, "x y shade tip", "projection", size=5, fill_color=shade, line_color=None
         )
-        self.opened = marks.Layer(plot.scatter, "x y line_color", size=14, fill_color=None, line_width=2.5)
+        self.opened = Layer(plot.scatter, "x y line_color", size=14, fill_color=None, line_width=2.5)
         plots.hover(plot, self.dots.renderer)
         plots.on_brush(plot, self._lassoed, lasso=True)
         plots.on_brush(plot, self._boxed, "both")
@@ -86,7 +87,7 @@ class ProjectionView(View):
             np.float32
         )
         for axis_range in (self.plot.x_range, self.plot.y_range):
-            marks.set_range(axis_range, -0.04, 1.04)
+            plots.set_range(axis_range, -0.04, 1.04)
         self._draw_dots()
 
     def _on_screen(self, points: np.ndarray) -> np.ndarray:
@@ -107,10 +108,13 @@ class ProjectionView(View):
         self.dots.renderer.glyph.fill_color.transform.palette = palette
         shares = ((values[shown] - low) / (high - low or 1)).astype(np.float32)
         self.dots.show(*self.points[shown].T.copy(), shares, marks.case_tips(self.results, shown))
-        entries = [ramp(label, palette, digits(low), digits(high)), swatch(theme.SELECTED, "Selected")]
-        entries += [swatch(theme.GREY, "Unknown")] * (len(known) < len(values))
+        entries = [
+            ramp(label.lower(), palette, digits(low), digits(high)),
+            swatch(theme.SELECTED, "selected"),
+        ]
+        entries += [swatch(theme.GREY, "unknown")] * (len(known) < len(values))
         method = "t-SNE" if self._embedded else "PCA, until t-SNE is ready"
-        self.legend.say(legend(*entries, f"{method}. Tap a case to open it under Cases."))
+        self.legend.say(legend(*entries, f"{method}. Click a case to open it under Cases."))
         self._draw_selection()
 
     def _one_a_cell(self, cases: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 from bokeh import models
 
 from whyboard.dashboards.common import plots, theme
+from whyboard.dashboards.common.layers import Layer
 from whyboard.dashboards.common.text import Text, legend, swatch
 from whyboard.dashboards.common.view import View
 from whyboard.dashboards.rnn import marks
@@ -27,12 +28,10 @@ class TimelineView(View):
         self.truth = plot.renderers[0]
         self.truth.glyph.update(line_color=theme.GREY, line_width=3.5, line_alpha=0.6)
         self._plain_axis = plot.xaxis[0].ticker, plot.xaxis[0].formatter
-        self.strips = marks.Layer(plot.vstrip, "x0 x1 fill_alpha", "timeline_brush", **marks.BRUSHED)
-        self.forecast = marks.Layer(plot.line, "x y tip", "timeline", line_color=theme.BLUE, line_width=1.2)
-        self.test_start = marks.Layer(
-            plot.vspan, "x", line_color=theme.GREY, line_dash="dashed", line_width=1.5
-        )
-        self.opened = marks.Layer(plot.vspan, "x line_color", line_width=2)
+        self.strips = Layer(plot.vstrip, "x0 x1 fill_alpha", "timeline_brush", **marks.BRUSHED)
+        self.forecast = Layer(plot.line, "x y tip", "timeline", line_color=theme.BLUE, line_width=1.2)
+        self.test_start = Layer(plot.vspan, "x", line_color=theme.GREY, line_dash="dashed", line_width=1.5)
+        self.opened = Layer(plot.vspan, "x line_color", line_width=2)
         plots.hover(plot, self.forecast.renderer, mode="vline")
         plots.on_brush(plot, self._brushed)
         plots.on_tap(plot, lambda x, _: self.selection.open(int(np.abs(self.times - x).argmin())))
@@ -54,7 +53,7 @@ class TimelineView(View):
         ticker, formatter = dated if timeline.clock else self._plain_axis
         self.plot.xaxis.update(ticker=ticker, formatter=formatter)
         self.plot.yaxis.ticker.desired_num_ticks = 3
-        marks.set_range(self.plot.x_range, self.times.min() - self.step / 2, self.times.max() + self.step / 2)
+        plots.set_range(self.plot.x_range, self.times.min() - self.step / 2, self.times.max() + self.step / 2)
         scored = self.results.get("prepared").scored
         tested = self.results.get("fitted").training and scored.any() and not scored[0]
         self.test_start.show(self.times[scored][: bool(tested)])
@@ -91,17 +90,17 @@ class TimelineView(View):
         self.truth.data_source.data = {"x": x, "y": truth}
         if len(x):
             low, high = np.nanmin([predicted, truth]), np.nanmax([predicted, truth])
-            marks.set_range(self.plot.y_range, low - 0.05 * (high - low), high + 0.05 * (high - low))
+            plots.set_range(self.plot.y_range, low - 0.05 * (high - low), high + 0.05 * (high - low))
         entries: list[Any] = [
-            swatch(theme.BLUE, "Forecast"),
-            swatch(theme.GREY, "Truth"),
-            swatch(theme.SELECTED, "Selected"),
+            swatch(theme.BLUE, "forecast"),
+            swatch(theme.GREY, "truth"),
+            swatch(theme.SELECTED, "selected"),
         ]
         if self.width > self.step:
             entries.append(
-                f"Means over {self.results.get('timeline').duration(round(self.width / self.step))}"
+                f"means over {self.results.get('timeline').duration(round(self.width / self.step))}"
             )
-        entries += ["┆ test period starts"] * len(self.test_start.source.data["x"])
+        entries += ["┆ held-out period starts"] * len(self.test_start.source.data["x"])
         self.legend.say(legend(*entries))
         self.follow()
 

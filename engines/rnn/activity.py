@@ -8,12 +8,14 @@ from whyboard.engines.common.errors import WhyboardError
 from whyboard.engines.common.job import Job
 from whyboard.engines.rnn.layers import Recorder
 from whyboard.engines.rnn.response import HIGH, LOW, MIDDLE, Groups, quartile_groups, response
-from whyboard.engines.rnn.windows import Windows
+from whyboard.engines.rnn.windows import Windows, evenly
 
 # A layer with more states than this is run once for each part of its units.
 MOST_BYTES = 450_000_000
 DRAWN_SAMPLES = 8_000
 BINS = 32
+# A thinned run keeps at least so many windows, and each time in at least so many of them.
+THINNED_WINDOWS, THINNED_COVER = 8_000, 6
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,12 @@ def measure_activity(
     return Activity(
         np.vstack(responses), backward, groups[0].sizes, groups[0].quartiles, edges, bins, codes, cases
     )
+
+
+def thinned(windows: Windows) -> Windows:
+    """Fewer windows with nearly the same pooled states, since neighbours share all steps but one."""
+    enough = max(THINNED_WINDOWS, len(windows) * THINNED_COVER // windows.steps)
+    return windows.take(evenly(len(windows), enough))
 
 
 def _collect(

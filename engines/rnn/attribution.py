@@ -1,4 +1,4 @@
-"""What the forecast depends on, through captum.
+"""What the forecast depends on.
 
     gradient          |dy / dx[step, feature]| times the feature's standard deviation
     gradient x input  dy / dx times x, signed, with x as the model gets it
@@ -12,7 +12,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from captum.attr import InputXGradient, IntegratedGradients, Saliency
 
 from whyboard.engines.common.errors import WhyboardError
 from whyboard.engines.common.job import Job
@@ -35,22 +34,23 @@ class Attributor:
 
     def of(self, batch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The forecasts, and windows x steps x features of attributions."""
-        outputs = []
-
-        def forward(inputs: torch.Tensor) -> torch.Tensor:
-            outputs.append(self.network(inputs))
-            return outputs[-1]
-
         inputs = self.network.tensor(batch).requires_grad_()
         try:
             with torch.enable_grad():
-                found = (InputXGradient if self.signed else Saliency)(forward).attribute(inputs).detach()
+                forecasts = self.network(inputs)
+                # Windows do not affect each other, so the gradient of the sum holds each one's own.
+                (found,) = torch.autograd.grad(forecasts.sum(), inputs)
         except RuntimeError as error:
             raise WhyboardError(f"The model gives no gradient for its input: {error}") from error
-        values = found.to("cpu", torch.promote_types(found.dtype, torch.float32)).numpy()
-        if not self.signed:
+        found = found.to("cpu", torch.promote_types(found.dtype, torch.float32))
+        # A model that only adds its inputs up has a gradient whose cells share their memory.
+        values = found.contiguous().numpy()
+        if self.signed:
+            values *= batch
+        else:
+            np.abs(values, out=values)
             values *= self.spread.astype(values.dtype)
-        return outputs[0].detach().cpu().double().numpy(), values
+        return forecasts.detach().cpu().double().numpy(), values
 
     def stream(self, job: Job, label: str) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
         for cases, batch in self.windows.batches():
@@ -70,7 +70,7 @@ class Importance:
 def measure_importance(attributor: Attributor, job: Job) -> Importance:
     windows = attributor.windows
     candidates = np.arange(windows.inputs.shape[1])
-    if len(candidates) > 2 * CANDIDATES:
+    if len(candidates) > CANDIDATES:
         few = windows.take(evenly(len(windows), PILOT))
         pilot = sum(np.abs(attributor.of(batch)[1]).sum(axis=(0, 1)) for _, batch in few.batches())
         candidates = ranking(np.asarray(pilot))[:CANDIDATES]
@@ -131,6 +131,8 @@ class Integrated:
 
 def integrate(network: Network, window: np.ndarray, baseline: np.ndarray) -> Integrated:
     """Integrated gradients (Sundararajan, Taly and Yan 2017), on finer paths until the gap is small."""
+    from captum.attr import IntegratedGradients  # It loads matplotlib, which takes half a second.
+
     ends = np.stack([window, np.broadcast_to(baseline, window.shape)])
     (here, there), forecasts = network.tensor(ends)[:, None], network.forecast(ends)
     for steps in PATH_STEPS:

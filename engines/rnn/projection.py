@@ -7,8 +7,10 @@ import numpy as np
 from whyboard.engines.common.job import Job
 
 COMPONENTS = 30
+# All components of a long window would take minutes and gigabytes.
+WIDEST_EXACT = 1_000
 # Few exact neighbours keep more of them together than the usual 90 approximate ones, for far less work.
-NEIGHBOURS, PERPLEXITY = 20, 18
+NEIGHBOURS, PERPLEXITY = 15, 12
 EARLY_ITERATIONS, ITERATIONS = 50, 250
 # Below this many cases, a tree is quicker than interpolating on a grid.
 GRID_FROM = 2_500
@@ -18,7 +20,12 @@ def principal_components(points: np.ndarray) -> np.ndarray:
     """Cases x at least two components, the widest first."""
     centred = points - points.mean(axis=0)
     centred /= np.abs(centred).max() or 1
-    axes = np.linalg.eigh((centred.T @ centred).astype(float))[1][:, ::-1][:, :COMPONENTS]
+    if centred.shape[1] <= WIDEST_EXACT:
+        axes = np.linalg.eigh((centred.T @ centred).astype(float))[1][:, ::-1][:, :COMPONENTS]
+    else:
+        from sklearn.utils.extmath import randomized_svd
+
+        axes = randomized_svd(centred, COMPONENTS, random_state=0)[2].T
     axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
     return np.pad(centred @ axes.astype(centred.dtype), [(0, 0), (0, max(2 - axes.shape[1], 0))])
 

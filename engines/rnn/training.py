@@ -33,6 +33,8 @@ AVERAGING = 0.05
 # Training goes on while each few rounds gain this share of the validation error.
 WORTHWHILE = 0.02
 MOST_VALIDATED = 2_000
+# Steps x units x layers. A batch keeps about 4 kB for each, to take gradients by.
+MOST_STATES = 500_000
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,11 @@ def train(
     job: Job,
 ) -> tuple[Forecaster, np.ndarray]:
     """The best model, and the validation RMSE after each round. `own_feature` holds the target's past."""
+    if (states := windows.steps * architecture.units * architecture.layers) > MOST_STATES:
+        raise WhyboardError(
+            f"`window` x `units` x `layers` is {states:,}, and the limit for training is {MOST_STATES:,}. "
+            "Lower one of them."
+        )
     model = Forecaster(architecture)
     initialise(model, seed)
     if architecture.cell != "rnn":

@@ -6,7 +6,8 @@ import numpy as np
 
 from whyboard.engines.common.errors import WhyboardError
 from whyboard.engines.rnn.windows import fill_forward, later_values, touching, unbroken_ends
-from whyboard.specs.rnn.series import Series, Timeline, pipeline
+from whyboard.specs.rnn.series import Series
+from whyboard.specs.rnn.timeline import Timeline, pipeline
 from whyboard.specs.wording import count
 
 MOST_STEPS = 20_000_000  # windows x steps
@@ -42,8 +43,8 @@ def windowed(series: Series, timeline: Timeline, lengths: tuple[int, int], fill:
         )
     if len(unbroken) * steps > MOST_STEPS:
         raise WhyboardError(
-            f"{len(unbroken):,} windows of {steps:,} steps exceed the limit of {MOST_STEPS:,} steps in all. "
-            "Shorten `window`, or keep a period with `rows`."
+            f"{len(unbroken):,} windows of {steps:,} steps make {len(unbroken) * steps:,} steps, and the limit is "
+            f"{MOST_STEPS:,}. Shorten `window`, or keep a period with `rows`."
         )
     values, filled = fill_forward(series.values, ticks, fill)
     missing = np.isnan(values)

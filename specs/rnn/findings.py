@@ -7,7 +7,8 @@ import pandas as pd
 
 from whyboard.specs.rnn.cases import Cases
 from whyboard.specs.rnn.model import Prepared
-from whyboard.specs.rnn.series import Series, Timeline, pipeline
+from whyboard.specs.rnn.series import Series
+from whyboard.specs.rnn.timeline import Timeline, pipeline
 from whyboard.specs.wording import count, digits, percent
 
 

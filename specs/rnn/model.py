@@ -12,7 +12,8 @@ from whyboard.engines.rnn.scaling import Scaler, moments
 from whyboard.engines.rnn.windows import Windows
 from whyboard.specs.rnn.cases import Cases
 from whyboard.specs.rnn.inputs import scale
-from whyboard.specs.rnn.series import Series, Timeline, pipeline
+from whyboard.specs.rnn.series import Series
+from whyboard.specs.rnn.timeline import Timeline, pipeline
 
 DEFAULTS: dict[str, Any] = {"window": 24, "horizon": 1, "cell": "gru", "units": 32, "layers": 1, "dense": ()}
 ROWS_AT_ONCE = 4096

@@ -1,7 +1,8 @@
 """Whose readings make up each feature: one site's, or the mean of the sites in a cell of the rings."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -40,18 +41,21 @@ def ring_places(
 
 
 def _coordinates(table: Table, site: str, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    latitude, longitude = (named_like(table.columns, pattern) for pattern in (r"^lat", r"^(lon|lng)"))
+    latitude = named_like(table.columns, "latitude", _word("lat"), "^lat")
+    longitude = named_like(table.columns, "longitude", _word("lon|lng"), r"^long\W*$", _word("long"), "^lon")
     rest = [column for column in table.columns if column not in (latitude, longitude)]
     if latitude is None or longitude is None or not rest:
         raise WhyboardError(
             f"`sites` needs the columns {site!r}, 'latitude' and 'longitude', in degrees. "
             f"{table.name} has {listing(table.columns)}."
         )
-    wanted = [folded(name) for name in names]
-    keys = {column: table.text(column).fillna("").map(folded) for column in rest}
+    # Other spellings are forgiven unless that would confuse two sites.
+    spelt = _site_key if len(set(map(_site_key, names))) == len(names) else str
+    wanted = [spelt(name) for name in names]
+    keys = {column: table.text(column).fillna("").map(spelt) for column in rest}
     key = max(rest, key=lambda column: (keys[column].isin(wanted).sum(), folded(column) == folded(site)))
     known = pd.DataFrame(
-        {"site": keys[key], "north": table.numbers(latitude), "east": table.numbers(longitude)}
+        {"site": keys[key], "north": _degrees(table, latitude), "east": _degrees(table, longitude)}
     )
     known = known[known.site.isin(wanted)].dropna().drop_duplicates().set_index("site")
     if twice := [name for name, each in zip(names, wanted) if (known.index == each).sum() > 1]:
@@ -66,3 +70,22 @@ def _coordinates(table: Table, site: str, names: Sequence[str]) -> tuple[np.ndar
             f"The coordinates in {table.name} are not degrees. Are latitude and longitude swapped?"
         )
     return north, east
+
+
+def _word(pattern: str) -> str:
+    return f"(?<![a-z])({pattern})(?![a-z])"
+
+
+def _site_key(name: str) -> str:
+    """Spreadsheets turn 007 into 7, and data frames 7 into 7.0."""
+    return re.sub(r"^0*(\d+)(\.0+)?$", r"\1", folded(name))
+
+
+def _degrees(table: Table, column: str) -> np.ndarray:
+    """No angle has thousands, so the comma in 39,929 is a decimal mark. S and W count as negative."""
+    text = table.text(column).str.replace(",", ".").str.replace("°", "").str.upper()
+    text = text.str.replace(r"^([\d.]+) *[NE]$", r"\1", regex=True).str.replace(
+        r"^([\d.]+) *[SW]$", r"-\1", regex=True
+    )
+    cells = text.set_axis(table.cells.index).to_frame(column)
+    return replace(table, cells=cells, options={"decimal": "."}).numbers(column)

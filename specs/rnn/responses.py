@@ -7,29 +7,31 @@ import pandas as pd
 
 from whyboard.engines.common.job import Job
 from whyboard.engines.rnn.clusters import Clusters, cluster, silhouettes
+from whyboard.engines.rnn.windows import Windows
 from whyboard.specs.rnn.cases import Cases
 from whyboard.specs.rnn.model import Prepared
-from whyboard.specs.rnn.series import Series, pipeline
+from whyboard.specs.rnn.series import Series
+from whyboard.specs.rnn.timeline import pipeline
 
 USUAL_CLUSTERS = 10
 
 
 def _measure(
-    network: Any, layer: str, prepared: Prepared, cases: Cases, states: str, job: Job, whose: str
+    network: Any, layer: str, windows: Windows, cases: Cases, states: str, job: Job, whose: str
 ) -> Any:
     job.progress(f"Running {whose}")
     from whyboard.engines.rnn.activity import measure_activity
     from whyboard.engines.rnn.layers import Recorder
 
     recorder = Recorder(network.picking(None, cases.steps), layer)
-    return measure_activity(recorder, prepared.windows, cases.values, states == "all", job, whose)
+    return measure_activity(recorder, windows, cases.values, states == "all", job, whose)
 
 
 @pipeline.stage
 def activity(
     connected: Any, layer_name: str, prepared: Prepared, windowed: Cases, states: str, job: Job
 ) -> Any:
-    return _measure(connected, layer_name, prepared, windowed, states, job, "the model")
+    return _measure(connected, layer_name, prepared.windows, windowed, states, job, "the model")
 
 
 @pipeline.stage
@@ -37,10 +39,13 @@ def untrained(
     connected: Any, layer_name: str, prepared: Prepared, windowed: Cases, states: str, seed: int, job: Job
 ) -> np.ndarray:
     """Each feature's mean response in the same architecture with random weights."""
+    from whyboard.engines.rnn.activity import thinned
+
     twin = connected.untrained(seed + 1)  # not the weights that training began from
-    return _measure(twin, layer_name, prepared, windowed, states, job, "an untrained network").response.mean(
-        axis=0
-    )
+    # Thinning moves the result less than another draw of the weights would.
+    windows = thinned(prepared.windows) if states == "all" else prepared.windows
+    found = _measure(twin, layer_name, windows, windowed, states, job, "an untrained network")
+    return found.response.mean(axis=0)
 
 
 @pipeline.stage

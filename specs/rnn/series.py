@@ -6,57 +6,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_datetime64_any_dtype
 
-from whyboard import registry
 from whyboard.engines.common.errors import WhyboardError, listing
 from whyboard.engines.common.job import Job
-from whyboard.engines.rnn.windows import ticks_of
-from whyboard.specs.rnn.columns import encode, missing_marker, reason_to_skip
+from whyboard.specs.rnn.columns import Reader, encode, reason_to_skip
 from whyboard.specs.rnn.places import Place, ring_places
+from whyboard.specs.rnn.timeline import Timeline, pipeline
 from whyboard.specs.settings import listed
 from whyboard.specs.sources.table import Table, folded, match_name
 from whyboard.specs.sources.tables import read_table
-from whyboard.specs.stages import Pipeline
-from whyboard.specs.wording import count, digits, percent, time_unit
-
-pipeline = Pipeline("rnn")
+from whyboard.specs.wording import count, percent
 
 MOST_FEATURES = 5_000
 MOST_CELLS = 250_000_000
-# A clock change repeats an hour a year. Many more repeats mean that the table holds several series.
-MOST_REPEATED = 0.02
-
-
-@dataclass(frozen=True)
-class Timeline:
-    times: pd.Index  # distinct and ascending
-    seconds: np.ndarray  # the same as numbers; in the column's own unit if it is no clock
-    ticks: np.ndarray  # the same in steps
-    step: float
-    site_names: tuple[str, ...]
-    rows: np.ndarray  # positions in the table that have a time and a site
-    moment: np.ndarray  # for each of those, its place in `times`
-    site: np.ndarray
-    keys: tuple[str, ...]  # the columns that say when and where
-    notes: tuple[str, ...]
-
-    @property
-    def clock(self) -> bool:
-        return isinstance(self.times, pd.DatetimeIndex)
-
-    def duration(self, steps: int) -> str:
-        if not self.clock:
-            return count(steps, "step")
-        size, unit = time_unit(2 * self.step)
-        length = steps * self.step / size
-        return f"{length:.4g} {unit.removesuffix('s') if length == 1 and unit == 'days' else unit}"
-
-    def labels(self, moments: Any) -> list[str]:
-        if not self.clock:
-            return [f"{time:.10g}" for time in self.times[moments]]
-        spelling = "%Y-%m-%d" + " %H:%M" * (self.step < 80_000) + ":%S" * (self.step < 60)
-        return self.times[moments].strftime(spelling).tolist()
 
 
 @dataclass(frozen=True)
@@ -85,56 +47,8 @@ class Series:
 
 
 @pipeline.stage
-def data_table(data: Any, job: Job) -> Table:
-    registry.analysis("rnn").check_installed()
-    job.progress("Reading the data")
-    return read_table(data)
-
-
-@pipeline.stage
-def timeline(data_table: Table, time: Any, site: str | None) -> Timeline:
-    if not listed(time):
-        raise WhyboardError(f"`time` is not set. Choose from {listing(data_table.columns)}.")
-    stamps = data_table.times(listed(time))
-    sites = data_table.text(site) if site else pd.Series("", stamps.index)
-    rows = np.flatnonzero(stamps.notna() & sites.notna())
-    if not len(rows):
-        raise WhyboardError(f"No row of {data_table.name} has a time{' and a site' * bool(site)}.")
-    notes = list(data_table.notes)
-    if lost := len(data_table) - len(rows):
-        notes.append(f"Left out {count(lost, 'row')} without a time{' or a site' * bool(site)}.")
-    moment, times = pd.factorize(stamps.iloc[rows], sort=True)
-    codes, names = pd.factorize(sites.iloc[rows], sort=True)
-    repeats = pd.Series(moment * len(names) + codes).duplicated()
-    if repeats.sum() > max(MOST_REPEATED * len(rows), 2):
-        advice = "Add the time of day to `time`" + ", or name the column that tells them apart in `site`" * (
-            not site
-        )
-        raise WhyboardError(
-            f"{repeats.sum():,} rows of {data_table.name} repeat a time{' at one site' * bool(site)}, such as "
-            f"{times[moment[repeats.argmax()]]}. {advice}."
-        )
-    if repeats.any():
-        notes.append(f"Averaged {count(int(repeats.sum()), 'row')} with another of the same time.")
-    clock = is_datetime64_any_dtype(times)
-    seconds = times.as_unit("us").asi8 / 1e6 if clock else times.to_numpy(float)
-    keys = tuple(map(data_table.column, [*listed(time), *listed(site)]))
-    return Timeline(times, seconds, *ticks_of(seconds), tuple(names), rows, moment, codes, keys, tuple(notes))
-
-
-@pipeline.stage
-def column_choices(data_table: Table) -> list[str]:
-    return data_table.columns
-
-
-@pipeline.stage
-def site_choices(timeline: Timeline) -> list[str]:
-    return [name for name in timeline.site_names if name]
-
-
-@pipeline.stage
-def own_model(model: Any) -> bool:
-    return model is not None
+def built_in(model: Any) -> bool:
+    return model is None
 
 
 @pipeline.stage
@@ -148,11 +62,11 @@ def series(
     target_site: str | None,
     rings: Any,
     stored_features: tuple[str, ...] | None,
-    own_model: bool,
+    built_in: bool,
     job: Job,
 ) -> Series:
     job.progress("Building the features")
-    if target is None and not own_model:
+    if target is None and built_in:
         raise WhyboardError(
             f"`target` is not set. Choose the column to forecast from {listing(data_table.columns)}."
         )
@@ -180,31 +94,34 @@ def series(
         )
     wanted = list(stored_features or listed(features))
     columns = _columns(table, timeline, wanted, target, notes)
-    if not own_model:  # Training then gives one model, whatever the order of the columns.
-        columns, wanted = sorted(columns), sorted(wanted)
-    _refuse_size(len(columns) * len(places), len(timeline.times))
-    encoded = {column: encode(table, column, notes) for column in dict.fromkeys([*columns, *listed(target)])}
-    if "missing" not in table.options:
-        _blank_marker(encoded, notes)
+    if built_in:  # Training then gives one model, whatever the order and letter case of the columns.
+        columns, wanted = (sorted(sorted(each), key=str.casefold) for each in (columns, wanted))
+    asked = set(map(folded, wanted or columns))
+    whole = [column for column in columns if folded(column) in asked]
+    _refuse_size(len(whole) * len(places), len(timeline.times))
+    expected = [name.rpartition("@")[0] if site else name for name in stored_features or ()]
+    encoded = encode(table, list(dict.fromkeys([*columns, *listed(target)])), dict.fromkeys(expected), notes)
     offered = {
-        _named(measure, place): (Feature(_named(measure, place), column, place), values)
+        _named(measure, place): (Feature(_named(measure, place), column, place), read)
         for place in places
         for column in columns
-        for measure, values in encoded[column].items()
+        for measure, read in encoded[column].items()
     }
     chosen = _chosen(offered, wanted, table) if wanted else list(offered)
     _refuse_size(len(chosen), len(timeline.times))
-    members = {place: np.flatnonzero(np.isin(timeline.site, place.sites)) for place in places}
+    # Site by site, so that the order of the rows cannot move the last digit of a mean.
+    by_site = np.split(np.argsort(timeline.site, kind="stable"), np.bincount(timeline.site).cumsum())
+    members = {place: np.concatenate([by_site[code] for code in place.sites]) for place in places}
     values = np.empty((len(timeline.times), len(chosen)), order="F")
     for position, name in enumerate(chosen):
         job.check()
-        feature, cells = offered[name]
-        values[:, position] = _mean_by_time(cells, members[feature.place], timeline)
+        feature, read = offered[name]
+        values[:, position] = _mean_by_time(read, members[feature.place], timeline)
     truth = (
         _mean_by_time(encoded[target][target], members[home], timeline) if target else values[:, 0] * np.nan
     )
     target_name = _named(target, home) if target else ""
-    if not own_model:
+    if built_in:
         chosen, values = _without_sparse(chosen, values, [target_name, *wanted], notes)
     if not chosen:
         raise WhyboardError(f"{table.name} has no column to use as a feature. Name some in `features`.")
@@ -242,7 +159,7 @@ def _column_of(name: str, table: Table) -> str:
     return max(stems, key=len) if stems else table.column(name)
 
 
-def _chosen(offered: dict[str, tuple[Feature, np.ndarray]], wanted: list[str], table: Table) -> list[str]:
+def _chosen(offered: dict[str, tuple[Feature, Reader]], wanted: list[str], table: Table) -> list[str]:
     """In the order given. A column stands for all of its features."""
     by_column: dict[str, list[str]] = {}
     for name, (feature, _) in offered.items():
@@ -255,31 +172,20 @@ def _chosen(offered: dict[str, tuple[Feature, np.ndarray]], wanted: list[str], t
 
 
 def _refuse_size(features: int, times: int) -> None:
-    if features > MOST_FEATURES or features * times > MOST_CELLS:
+    advice = "Name fewer in `features`, or group the sites with `sites`."
+    if features > MOST_FEATURES:
+        raise WhyboardError(f"There are {features:,} features, and the limit is {MOST_FEATURES:,}. {advice}")
+    if features * times > MOST_CELLS:
         raise WhyboardError(
-            f"{count(features, 'feature')} at {count(times, 'time')} exceed the limit of {MOST_FEATURES:,} features "
-            f"and {MOST_CELLS:,} values. Name fewer in `features`, or group the sites with `sites`."
+            f"{count(features, 'feature')} at {times:,} times make {features * times:,} values, and the limit is "
+            f"{MOST_CELLS:,}. {advice}"
         )
 
 
-def _blank_marker(encoded: dict[str, dict[str, np.ndarray]], notes: list[str]) -> None:
-    numeric = {column: parts[column] for column, parts in encoded.items() if column in parts}
-    if (marker := missing_marker(list(numeric.values()))) is not None:
-        cells = sum(int((values == marker).sum()) for values in numeric.values())
-        encoded |= {
-            column: {column: np.where(each == marker, np.nan, each)} for column, each in numeric.items()
-        }
-        notes.append(
-            f"Read {digits(marker)} as missing in {count(cells, 'cell')}, since it lies far below all other values. "
-            "If it is a real value, set `missing = []` for the table."
-        )
-
-
-def _mean_by_time(cells: np.ndarray, members: np.ndarray, timeline: Timeline) -> np.ndarray:
-    known = members[~np.isnan(cells[members])]
-    # Summed site by site, so that the order of the rows cannot move the last digit.
-    known = known[np.argsort(timeline.site[known], kind="stable")]
-    moments, times = timeline.moment[known], len(timeline.times)
+def _mean_by_time(read: Reader, rows: np.ndarray, timeline: Timeline) -> np.ndarray:
+    cells, times = read(rows), len(timeline.times)
+    known = ~np.isnan(cells)
+    moments = timeline.moment[rows[known]]
     with np.errstate(invalid="ignore"):
         return np.bincount(moments, cells[known], times) / np.bincount(moments, minlength=times)
 

@@ -13,7 +13,7 @@ from whyboard.specs.rnn import example, responses, uses  # noqa: F401 (they add 
 from whyboard.specs.rnn.comparison import comparison
 from whyboard.specs.rnn.inputs import Device, Index, ModelInput, Rings, ScalerInput, Widths
 from whyboard.specs.rnn.model import DEFAULTS
-from whyboard.specs.rnn.series import MOST_REPEATED, pipeline
+from whyboard.specs.rnn.timeline import MOST_REPEATED, pipeline
 from whyboard.specs.settings import Choice, Integer, Name, Names, column_setting
 from whyboard.specs.sources.guessing import holds_dates, named_like
 from whyboard.specs.sources.table import TIME_PARTS, Table, folded

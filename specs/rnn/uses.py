@@ -13,7 +13,8 @@ from whyboard.engines.rnn.projection import embed, principal_components
 from whyboard.engines.rnn.windows import evenly
 from whyboard.specs.rnn.cases import Cases
 from whyboard.specs.rnn.model import Prepared
-from whyboard.specs.rnn.series import Series, Timeline, pipeline
+from whyboard.specs.rnn.series import Series
+from whyboard.specs.rnn.timeline import Timeline, pipeline
 
 SHUFFLED_CASES, SHUFFLED_FEATURES = 1_000, 10
 

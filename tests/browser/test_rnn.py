@@ -22,7 +22,7 @@ def test_all_six_views_are_linked(browser, address):
     upwind = "PM2.5@30-100 km NW"
     with driver.visiting(browser, address) as page:
         assert data(page, "importance_boxes")["name"][0] == upwind
-        sees(page, "t-SNE. Tap")
+        sees(page, "t-SNE. Click")
         before = data(page, "importance_boxes")
         drag(page, "projection", (0.1, 0.1), (0.5, 0.9))
         assert all(0.09 < x < 0.51 for x in data(page, "projection_brush")["x"])

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.datasets import make_blobs
+from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from benchmarks.rnn import neighbour_recall
@@ -93,6 +94,13 @@ def test_the_projection_keeps_as_many_neighbours_as_default_tsne():
     points = make_blobs(400, 40, centers=4, random_state=0)[0] * 0.9 ** np.arange(40)
     ours = neighbour_recall(points, embed(principal_components(points), 0, Job()))
     assert ours >= neighbour_recall(points, np.array(TSNE(random_state=0).fit(points))) - 0.01
+
+
+@pytest.mark.parametrize("width", [40, 1500])
+def test_principal_components_equal_scikit_learns(width):
+    points = np.random.default_rng(0).normal(size=(200, width)) * 0.8 ** np.arange(width)
+    ours, theirs = principal_components(points), PCA(5, svd_solver="full").fit_transform(points)
+    np.testing.assert_allclose(ours[:, :5] / ours[:, 0].std(), theirs / theirs[:, 0].std(), atol=1e-6)
 
 
 def test_the_projection_can_be_cancelled():

@@ -98,6 +98,61 @@ def test_a_far_marker_is_missing_unless_the_table_says_otherwise():
     assert np.isfinite(stage("series", frame().assign(a=np.arange(60) // 3 * 10 - 100)).values).all()
 
 
+def test_each_column_may_have_its_own_markers_and_real_values_stay():
+    table = frame().assign(lux=np.arange(60) * 50.0, flow=np.arange(60) * 20.0 - 600, wd=np.arange(60) * 6.0)
+    table.loc[1:3, "a"], table.loc[4, "a"], table.loc[5, "b"] = -999, -9999, -99.9
+    table.loc[6:8, "lux"], table.loc[9, "wd"] = -200, -999
+    features = as_frame(stage("series", {"path": table, "types": {"wd": "compass"}}))
+    missing = {name: np.flatnonzero(column.isna()).tolist() for name, column in features.items()}
+    assert missing == {
+        **{"a": [1, 2, 3, 4], "b": [5], "c": [], "d": [], "flow": []},
+        **{"lux": [6, 7, 8], "wd sin": [9], "wd cos": [9]},
+    }
+    assert np.isnan(stage("series", table, features=["lux"], target="lux").target).sum() == 3
+
+
+def test_words_among_declared_directions_are_calm():
+    table = {"path": frame(4).assign(wd=["90", "Calm", "s", "NA"]), "types": {"wd": "compass"}}
+    features = as_frame(stage("series", table, features=["wd"]))
+    np.testing.assert_array_equal(features, [[1, 0], [0, 0], [0, -1], [np.nan, np.nan]])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id;latitude;longitude\n007;39,929;116,417\n010;39,929;116,339\n011;39,886;116,407",
+        "id,long_name,latest,Lat,Long\n7,x,1,39.929,116.417\n10,y,2,39.929,116.339\n11,z,3,39.886,116.407",
+        "id,site_lat,site_lng\n7.0,39.929,116.417\n10.0,39.929,116.339\n11.0,39.886,116.407",
+        "id,lat,lon\n007,33.87°S,70.10°W\n010,33.87°S,70.18°W\n011,33.91 S,70.10 W",
+    ],
+    ids=["decimal commas", "names that begin alike", "identifiers as floats", "hemispheres"],
+)
+def test_sites_as_people_save_them(tmp_path, text):
+    (tmp_path / "sites.csv").write_text(text, encoding="utf-8")
+    data = pd.concat(frame(8).assign(id=name) for name in ["007", "010", "011"])
+    series = stage("series", data, site="id", target_site="007", features="a", sites=tmp_path / "sites.csv")
+    assert series.names == ["a@007", "a@0-10 km S", "a@0-10 km W"]
+
+
+def test_letter_case_does_not_change_the_order_of_features():
+    assert stage("series", frame().rename(columns={"c": "C"})).names == ["a", "b", "C", "d"]
+
+
+@pytest.mark.parametrize(("step", "words"), [("MS", "2 months"), ("QE", "6 months"), ("YS", "2 years")])
+def test_calendar_steps_are_named(step, words):
+    table = frame(9).assign(time=pd.date_range("2020", periods=9, freq=step))
+    assert stage("timeline", table).duration(2) == words
+
+
+@pytest.mark.parametrize("start", ["2024-03-30", "2024-10-26"])
+@pytest.mark.parametrize("step", ["h", "D"])
+def test_times_with_offsets_run_through_a_clock_change(tmp_path, start, step):
+    times = pd.date_range(start, periods=60, freq=step, tz="Europe/Paris")
+    frame().assign(time=times).to_csv(tmp_path / "local.csv", index=False)
+    assert len(stage("windowed", tmp_path / "local.csv")) == 56
+    assert pd.Timestamp(stage("timeline", tmp_path / "local.csv").labels([0])[0]) == times[0]
+
+
 @pytest.mark.parametrize(
     ("values", "message"),
     [
@@ -122,8 +177,18 @@ def test_mistakes_are_explained(values, message):
 
 def test_too_many_features_are_refused():
     table = pd.DataFrame({"time": 0, "a": 1.0, "site": range(5001)})
-    with pytest.raises(wb.WhyboardError, match="limit of 5,000 features"):
+    with pytest.raises(wb.WhyboardError, match="5,001 features, and the limit is 5,000"):
         stage("series", table, site="site", target_site="0")
+    assert stage("series", table, site="site", target_site="0", features=["a@7"]).names == ["a@7"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "values", "message"),
+    [(10_000, {"window": 5000}, "25,005,000 steps"), (400, {"window": 250, "units": 2048}, "is 512,000")],
+)
+def test_too_many_steps_and_too_large_a_model_are_refused(rows, values, message):
+    with pytest.raises(wb.WhyboardError, match=message):
+        stage("fitted", frame(rows), **values)
 
 
 def test_the_embassy_series_has_its_known_gaps():

@@ -182,6 +182,29 @@ def test_every_window_is_analysed_with_or_without_a_target():
     assert results.summary.windows[0] == len(WINDOWS) and "RMSE" not in results.text
 
 
+def test_thinned_windows_give_nearly_the_same_untrained_response(monkeypatch):
+    table = frame(1500)
+    table[NAMES] = table[NAMES].ewm(alpha=0.2).mean()
+    whole = spec_for(made(), table, window=24).results.get("untrained")
+    cache.clear()
+    monkeypatch.setattr(activity, "THINNED_WINDOWS", 100)
+    thinned = spec_for(made(), table, window=24).results.get("untrained")
+    assert 0 < np.abs(thinned - whole).max() < 0.003
+
+
+@pytest.mark.parametrize(
+    ("name", "method"), [("gradient", "Saliency"), ("gradient_x_input", "InputXGradient")]
+)
+def test_attributions_equal_captums(name, method):
+    import captum.attr
+
+    model, windows = made(), torch.tensor(WINDOWS).float().requires_grad_()
+    expected = getattr(captum.attr, method)(model).attribute(windows).detach().numpy()[7]
+    spread = frame()[NAMES].std(ddof=0).to_numpy() if name == "gradient" else 1
+    found = spec_for(made(), attribution=name, case=7).results.case
+    np.testing.assert_allclose(by_step(found, "attribution"), expected * spread, rtol=1e-4, atol=1e-8)
+
+
 def test_a_wide_layer_is_measured_in_parts(monkeypatch):
     whole = matrix(spec_for(made(InPlace)).results)
     cache.clear()

@@ -7,6 +7,7 @@ import pytest
 
 import whyboard as wb
 from tests.shared import ROOT, data_file
+from tests.specs.rnn.frames import frame
 from whyboard.engines.common.job import Cancelled, Job
 from whyboard.engines.rnn.training import split_by_time
 from whyboard.specs.rnn import example
@@ -87,6 +88,25 @@ def test_a_trained_model_is_saved_and_loaded_with_its_scaler(tmp_path):
     ]:
         with pytest.raises(wb.WhyboardError, match=message):
             loaded.clone(**change).results.table("summary")
+
+
+def test_a_saved_model_runs_on_a_period_that_lacks_a_category(tmp_path):
+    table = frame(90).assign(sky=["dull", "clear"] * 30 + ["dull"] * 30)
+    spec = wb.RNNSpec(data=table, time="time", target="a", window=2, units=2)
+    spec.save_model(tmp_path / "net.safetensors")
+    later = spec.clone(data=table[60:], model=tmp_path / "net.safetensors").results
+    np.testing.assert_allclose(later.forecasts.forecast, spec.results.forecasts.forecast[60:], atol=1e-6)
+    assert "'sky=clear', which no row has" in later.text
+
+
+def test_the_findings_load_no_library_that_only_views_need():
+    script = f"""
+import sys
+import whyboard as wb
+wb.load({str(FIXTURE)!r}).results.text
+assert not (loaded := {{"captum", "sklearn", "openTSNE", "matplotlib", "torch._dynamo"}} & set(sys.modules)), loaded
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_training_reports_progress_and_stops_when_cancelled():
