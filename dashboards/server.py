@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import panel as pn
+from bokeh.settings import settings as bokeh_settings
 from tornado.web import RequestHandler
 from tornado.websocket import WebSocketClosedError
 
@@ -52,6 +53,7 @@ def serve(
     catalogue = Catalogue(paths, trust)
     uploads = not access.shared if uploads is None else uploads
     logging.getLogger("asyncio").addFilter(_is_news)
+    bokeh_settings.perform_document_validation = False  # a walk over every new page, for developers' warnings
     with warming(catalogue.one_of_each_kind() if warm else {}) as begin_warming:
 
         def session() -> Any:

@@ -14,7 +14,7 @@ from whyboard.engines.common.job import Job
 from whyboard.specs.base import Spec
 from whyboard.specs.sources.table import match_name
 from whyboard.specs.stages import Results
-from whyboard.specs.wording import count, digits
+from whyboard.specs.wording import count, digits, series
 
 MOST_NAMED = 12
 
@@ -78,8 +78,7 @@ def _discretised(column: pd.Series, levels: int) -> pd.Series:
 
 
 def _edges(edges: Any, mark: str) -> str:
-    more = f" and {len(edges) - MOST_NAMED} more" * (len(edges) > MOST_NAMED)
-    return ", ".join(f"{edge[0]} {mark} {edge[1]}" for edge in edges[:MOST_NAMED]) + more
+    return series((f"{a} {mark} {b}" for a, b, *_ in edges), MOST_NAMED)
 
 
 def to_classifier(spec: Spec) -> Spec:

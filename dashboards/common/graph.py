@@ -15,8 +15,8 @@ from whyboard.dashboards.common import graph_geometry as geometry
 from whyboard.dashboards.common import plots, theme
 from whyboard.dashboards.common.text import shortened
 from whyboard.engines.common.layout import Layout, lay_out
+from whyboard.specs.pairs import Pair
 
-Pair = tuple[str, str]
 FONT_SIZE = 13
 BAR_WIDTH = 56
 SCALE_TEXT = """

@@ -12,6 +12,7 @@ from whyboard.dashboards.common.text import Text, bullets, markup, shortened
 from whyboard.dashboards.common.view import View
 from whyboard.dashboards.common.widgets import FIELD, Picker, button, column, row
 from whyboard.engines.common.errors import WhyboardError
+from whyboard.engines.common.job import Job
 from whyboard.specs.files import dumps
 from whyboard.specs.gate import MOST_SAVED, sources, without_sources
 
@@ -62,7 +63,9 @@ class SavedView(View):
 
     def build(self) -> list[Any]:
         self.new_name = mui.TextInput(label="Name", max_length=80, **FIELD)
-        self.new_name.param.watch(lambda _: self._save(), "enter_pressed")
+        self._entered = False
+        self.new_name.param.watch(self._enter, "enter_pressed")
+        self.new_name.param.watch(self._echoed, "value")
         self.list = column()
         self.sides = [Picker("First"), Picker("Second")]
         pickers = (side.widget for side in self.sides)
@@ -71,7 +74,7 @@ class SavedView(View):
 
     def draw(self) -> None:
         saved = self.results.values["saved"]
-        self.new_name.param.update(value="", value_input="")
+        self._clear_name()
         self.list.objects = [self._entry(name, values) for name, values in saved.items()] or [
             Text("Nothing is saved yet.", "muted")
         ]
@@ -111,6 +114,19 @@ class SavedView(View):
         if not name:
             raise WhyboardError(if_empty)
         return name
+
+    def _enter(self, _: Any) -> None:
+        self._entered = self.new_name.value != self.new_name.value_input
+        self._save()
+
+    def _echoed(self, event: Any) -> None:
+        """The browser reports the text after the Enter that saved it, which would fill the field again."""
+        if self._entered and event.new.strip() in self.board.spec.saved:
+            self._entered = False
+            self.board.runner.on_loop(Job(), self._clear_name)
+
+    def _clear_name(self) -> None:
+        self.new_name.param.update(value="", value_input="")
 
     def _save(self) -> None:
         def remember() -> None:

@@ -8,7 +8,6 @@ from bokeh.palettes import interp_palette
 # Okabe and Ito's palette.
 BLUE, ORANGE, GREEN, RED = "#0f7fc4", "#e69f00", "#009e73", "#d55e00"
 PURPLE, SKY, YELLOW, GREY = "#cc79a7", "#56b4e9", "#d6c520", "#8b929b"
-CATEGORIES = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, YELLOW, GREY)
 SELECTED = ORANGE
 NAVY = "#17598a"
 FONT = "Roboto, Helvetica, Arial, sans-serif"

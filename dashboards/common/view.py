@@ -1,6 +1,7 @@
 """A view: one titled card, which serves the page, `board.views[name]` and the report alike."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import panel as pn
@@ -49,11 +50,21 @@ class View(pn.viewable.Viewer):
         self._drawn: Any = None
         self._job = Job()
         self._built = False
-        self._message = Text(look="error")
+
+    # Made on first use, since most views are on tabs that nobody has opened yet.
+    @cached_property
+    def card(self) -> Any:
         heading = markup('<h2>{}</h2><div class="muted">{}</div>', self.title, self.help)
-        self.body = column()
         frame = {"border": theme.BORDER, "border-radius": "8px", "padding": "10px 14px", "min-width": "0"}
-        self.card = column(Text(heading), self._message, self.body, styles=frame)
+        return column(Text(heading), self._message, self.body, styles=frame)
+
+    @cached_property
+    def body(self) -> Any:
+        return column()
+
+    @cached_property
+    def _message(self) -> Text:
+        return Text(look="error")
 
     def build(self) -> list[Any]:
         """Make the plots and widgets, once."""

@@ -8,6 +8,9 @@ import panel_material_ui as mui
 
 FIELD: dict[str, Any] = {"size": "small", "sizing_mode": "stretch_width", "margin": (7, 0)}
 
+# Every page is sent the defaults of all components, and this one's is the server's working folder.
+mui.FileSelector._data_model.lookup("directory").property._default = ""
+
 
 def button(label: str, action: Callable[[], Any], *, primary: bool = False, **keywords: Any) -> Any:
     look = {"variant": "contained" if primary else "outlined", "size": "small", "margin": (4, 6, 4, 0)}

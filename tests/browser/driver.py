@@ -13,6 +13,8 @@ from playwright.sync_api import expect, sync_playwright
 
 PATIENCE = int(os.environ.get("WHYBOARD_TEST_PATIENCE", 120_000))  # ms; a first use compiles
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+# Outside requests are blocked here, as blocking them by Playwright's routes would turn the browser's cache off.
+QUIET += ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
 # The plot that draws a named data source, or is itself so named.
 FIND_PLOT = """name => {
@@ -55,7 +57,7 @@ def chromium():
 
 @contextmanager
 def visiting(browser, address, width=1440, height=900):
-    """A page in a context of its own. An outside request is blocked, and fails the test, as a script error does."""
+    """A page in a context of its own. An outside request fails the test, as a script error does."""
     context = browser.new_context(viewport={"width": width, "height": height})
     context.set_default_timeout(PATIENCE)
     faults = []
@@ -63,7 +65,7 @@ def visiting(browser, address, width=1440, height=900):
     def outside(url):
         return urlsplit(url).scheme.startswith("http") and urlsplit(url).hostname != "127.0.0.1"
 
-    context.route(outside, lambda route: (faults.append(route.request.url), route.abort()))
+    context.on("request", lambda request: outside(request.url) and faults.append(request.url))
     page = context.new_page()
     page.on("pageerror", lambda error: faults.append(error.stack[:400]))
     try:

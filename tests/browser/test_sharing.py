@@ -78,11 +78,26 @@ def test_a_reload_restores_changes_and_saved_analyses(browser, server):
         open_tab(page, "Saved")
         type_into(page, "Name", "strict")
         sees(page, "penalty = 1.5")
+        expect(page.get_by_label("Name", exact=True)).to_have_value("")
         page.wait_for_function("location.hash.length > 90")
         page.reload()
         expect(page.get_by_label("Penalty")).to_have_value("1.5")
         open_tab(page, "Saved")
         sees(page, "strict")
+
+
+def test_a_page_holds_no_path_of_the_server(browser, server, folder):
+    frames = []
+    with visiting(browser, "about:blank") as page:
+        page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: frames.append(frame)))
+        frames.append(page.goto(f"{server}?spec=ward").text())
+        data(page, "graph_nodes")
+        open_tab(page, "Spec")
+        sees(page, "ward.csv")
+    sent = "".join(map(str, frames))
+    assert "graph_nodes" in sent
+    assert str(folder) not in sent
+    assert f'"{os.getcwd()}' not in sent
 
 
 def test_neither_a_link_nor_the_editor_reads_another_file(browser, server, folder):
