@@ -18,7 +18,7 @@ from whyboard.engines.classifier.trees import Trees
 from whyboard.engines.common.job import Job
 
 # Items a task. It bounds memory, and the wait for a cancellation.
-GENERAL_BATCH = 1_024
+GENERAL_BATCH, MOST_TRIALS = 1_024, 2**22  # the second is of items times their budget
 BUDGET_FOR_TIES = 4_096
 
 
@@ -60,13 +60,17 @@ def explain(
     """`budget` is the number of model rows that the general search may spend on proving one item."""
     if structure and not structure.reproduces(items.baseline(), scorer):
         structure = None
-    step = GENERAL_BATCH if structure is None else structure.core.batch
+    step = _general_batch(budget) if structure is None else structure.core.batch
     distinct, copy_of = items.distinct(scores >= threshold)
     parts = np.array_split(distinct, -(-len(distinct) // step))
     batches = [(items.take(part), scores[part]) for part in parts]
     shared = scorer, structure, threshold, budget
     found = Explanations.joined(job.map(_explain_batch, batches, *shared, label="Finding explanations"))
     return found.take(items.take(distinct), copy_of)
+
+
+def _general_batch(budget: int) -> int:
+    return min(GENERAL_BATCH, max(MOST_TRIALS // budget, 1))
 
 
 def _explain_batch(
@@ -90,8 +94,8 @@ def _explain_batch(
     found.flipped_score[proposed] = scorer(items.without(found.removed).take(proposed))
     failed = proposed[(found.flipped_score[proposed] >= threshold) == positive[proposed]]
     for again, rows in ((np.flatnonzero(~understood), budget), (failed, max(budget, BUDGET_FOR_TIES))):
-        for start in range(0, len(again), GENERAL_BATCH):
-            part = again[start : start + GENERAL_BATCH]
+        for start in range(0, len(again), step := _general_batch(rows)):
+            part = again[start : start + step]
             found.overwrite(
                 items, part, lockstep.search(items.take(part), scores[part], scorer, threshold, rows)
             )

@@ -1,5 +1,7 @@
 """From a table's columns to items: each feature's kind and baseline, and where each row is off it."""
 
+from array import array
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,6 +13,7 @@ from scipy import sparse
 
 from whyboard.engines.classifier.items import Items
 from whyboard.engines.common.errors import WhyboardError, unknown
+from whyboard.specs.classifier.content import truth_values
 from whyboard.specs.classifier.schema import (
     CATEGORY,
     FALSE_OR_TRUE,
@@ -22,8 +25,9 @@ from whyboard.specs.classifier.schema import (
     off_baseline,
     words_of,
 )
-from whyboard.specs.sources.columns import cell_text
-from whyboard.specs.sources.table import Table, match_name
+from whyboard.specs.sources.columns import NOT_AVAILABLE, as_text, cell_text
+from whyboard.specs.sources.table import Table, folded, match_name
+from whyboard.specs.wording import count
 
 MOST_WORDS = 2_000  # different ones in one text
 
@@ -39,6 +43,10 @@ class Inputs:
     typed: bool = False  # the cells came with types, as from a DataFrame, and the model expects those
     notes: tuple[str, ...] = ()
 
+    @property
+    def ours(self) -> bool:
+        return self.categories is None
+
 
 @dataclass(frozen=True)
 class Cases:
@@ -47,6 +55,7 @@ class Cases:
     schema: Schema
     items: Items
     excluded: tuple[int, ...]  # features that are taken out of every item
+    notes: tuple[str, ...]
 
     @property
     def columns(self) -> dict[int, Column]:
@@ -76,9 +85,10 @@ def read_cases(table: Table, inputs: Inputs, baseline: Mapping[str, Any], exclud
     chosen = {
         match_name("feature", name, names, "the model, for `baseline`"): v for name, v in baseline.items()
     }
-    columns, rows, values = [], [], []
+    columns, rows, values, notes = [], [], [], []
     for name in names:
         column, codes = _read_column(table, name, inputs)
+        notes += _unknown_values(column, codes, (inputs.categories or {}).get(name))
         if name in chosen:
             column = replace(column, baseline=column.code(chosen[name]))
             if column.kind == FLAG and column.show(column.baseline) not in ("0", "1", MISSING):
@@ -98,7 +108,8 @@ def read_cases(table: Table, inputs: Inputs, baseline: Mapping[str, Any], exclud
     matrix.sort_indices()
     items = Items(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data, texts)
     excluded = tuple(_feature_number(schema, name) for name in exclude)
-    return Cases(schema, items.without(np.isin(items.feature, excluded)) if excluded else items, excluded)
+    items = items.without(np.isin(items.feature, excluded)) if excluded else items
+    return Cases(schema, items, excluded, tuple(notes))
 
 
 def _feature_number(schema: Schema, name: str) -> int:
@@ -112,19 +123,23 @@ def _feature_number(schema: Schema, name: str) -> int:
 
 
 def _presence(texts: np.ndarray, column: str) -> tuple[tuple[str, ...], sparse.csr_array]:
-    sets = [words_of(text) for text in texts]
-    sizes = [len(each) for each in sets]
-    if max(sizes) > MOST_WORDS:
-        raise WhyboardError(
-            f"A text in column {column!r} has {max(sizes):,} different words, and the limit is {MOST_WORDS:,}."
-        )
-    codes, words = pd.factorize(np.array([word for each in sets for word in each], object), sort=True)
-    cells = np.ones(len(codes)), codes, np.cumsum([0, *sizes])
-    return tuple(words), sparse.csr_array(cells, shape=(len(texts), len(words)))
+    numbers: dict[str, int] = {}
+    codes, ends = array("i"), [0]
+    for words in map(words_of, texts):
+        if len(words) > MOST_WORDS:
+            raise WhyboardError(
+                f"A text in column {column!r} has {len(words):,} different words, and the limit is {MOST_WORDS:,}."
+            )
+        codes.extend([numbers.setdefault(word, len(numbers)) for word in words])
+        ends.append(len(codes))
+    names = tuple(sorted(numbers))
+    rank = np.argsort(np.array([numbers[word] for word in names], int))
+    cells = np.ones(len(codes)), rank[np.asarray(codes)], ends
+    return names, sparse.csr_array(cells, shape=(len(texts), len(names)))
 
 
 def _read_column(table: Table, name: str, inputs: Inputs) -> tuple[Column, np.ndarray]:
-    cells, ours = table.cells[name], inputs.categories is None
+    cells, ours = table.cells[name], inputs.ours
     declared = table.declared(name) if table.options.get("types") else None
     known = (inputs.categories or {}).get(name)
     if isinstance(cells.dtype, pd.SparseDtype):
@@ -132,7 +147,7 @@ def _read_column(table: Table, name: str, inputs: Inputs) -> tuple[Column, np.nd
         numbers[cells.array.sp_index.to_int_index().indices] = cells.array.sp_values
         return replace(_numeric(name, numbers, numbers.dtype), baseline=0.0), numbers
     if declared in ("category", "text") and ours:
-        return _categorical(name, table.text(name).astype(object), None)
+        return _coded(name, table.text(name))
     if is_numeric_dtype(cells.dtype) and declared not in ("category", "text"):
         plain = isinstance(cells.dtype, np.dtype) and not np.isinf(cells.to_numpy()).any()
         numbers = cells.to_numpy() if plain else table.numbers(name)
@@ -143,15 +158,16 @@ def _read_column(table: Table, name: str, inputs: Inputs) -> tuple[Column, np.nd
         inputs.typed and name not in table.options.get("recode", {}) and declared not in ("number", "compass")
     )
     if not ours and (as_given or not is_string_dtype(cells.dtype)):
-        return _categorical(name, cells, known if is_string_dtype(cells.dtype) and not as_given else None)
-    if known is None and table.kind(name) in ("number", "compass"):
+        return _categorical(name, cells)
+    if known is not None:
+        return _as_known(table, name, known)
+    if table.kind(name) in ("number", "compass"):
         numbers = table.numbers(name)
         return _numeric(name, numbers, numbers.dtype), numbers
     text = table.text(name)
-    if not ours and known is None and not declared and text.str.lower().isin(FALSE_OR_TRUE).all():
-        flags = (text.str.lower() == "true").to_numpy()
-        return _numeric(name, flags, flags.dtype), flags
-    return _categorical(name, text.astype(object) if ours else text, known)
+    if not declared and (flags := truth_values(text)) is not None:
+        return _numeric(name, flags, np.dtype(bool)), flags
+    return _coded(name, text) if ours else _categorical(name, text)
 
 
 def _numeric(name: str, numbers: np.ndarray, dtype: Any) -> Column:
@@ -162,8 +178,7 @@ def _numeric(name: str, numbers: np.ndarray, dtype: Any) -> Column:
     return Column(name, NUMBER, dtype, median if 2 * len(seen) >= len(numbers) else np.nan, median)
 
 
-def _categorical(name: str, cells: pd.Series, known: Any) -> tuple[Column, np.ndarray]:
-    """`known` are the model's own categories, for which text from a file has to stand."""
+def _categorical(name: str, cells: pd.Series) -> tuple[Column, np.ndarray]:
     codes, values = pd.factorize(cells.array)
     if isinstance(cells.dtype, pd.CategoricalDtype):
         codes, values = cells.cat.codes.to_numpy(), pd.Categorical(cells.cat.categories, dtype=cells.dtype)
@@ -172,30 +187,62 @@ def _categorical(name: str, cells: pd.Series, known: Any) -> tuple[Column, np.nd
     labels, values = [labels[place] for place in order], values.take(order)
     codes = np.append(np.argsort(order), np.nan)[codes]
     values = values.to_numpy() if isinstance(values, pd.arrays.NumpyExtensionArray) else values
-    values = values if known is None else _as_known(labels, known)
     counts = np.bincount(codes[~np.isnan(codes)].astype(int), minlength=len(labels))
     lowered = [label.lower() for label in labels]
     baseline = float(counts.argmax()) if 2 * counts.sum() >= len(codes) else np.nan
     if set(lowered) in ({"false", "true"}, {"0", "1"}):
         baseline = float(lowered.index(min(lowered)))
-    blanks = cells[cells.isna()] if cells.dtype == object and known is None else cells[:0]
+    blanks = cells[cells.isna()] if cells.dtype == object else cells[:0]
     blank = blanks.iloc[0] if len(blanks) else np.nan
     return Column(name, CATEGORY, values.dtype, baseline, 0.0, tuple(labels), values, blank), codes
 
 
-def _as_known(labels: list[str], known: Any) -> Any:
-    """A `pd.Index` stands for a model that wants the type `category`."""
-    spellings = {cell_text(value).strip(): value for value in known}
-    if pd.api.types.infer_dtype(known) != "string":
-        spellings = {text.lower(): value for text, value in spellings.items()}
-        numbers = pd.to_numeric(pd.Series(labels), errors="coerce")
-        values = [
-            spellings.get(t.lower(), t if np.isnan(n) else n) for t, n in zip(labels, numbers.astype(float))
-        ]
-    else:
-        values = [spellings.get(label, label) for label in labels]
+def _coded(name: str, text: pd.Series) -> tuple[Column, np.ndarray]:
+    column, codes = _categorical(name, text)
+    return replace(
+        column, dtype=np.dtype(float), categories=np.arange(len(column.labels), dtype=float)
+    ), codes
+
+
+def _as_known(table: Table, name: str, known: Any) -> tuple[Column, np.ndarray]:
+    """A file's text as the model's own categories. A `pd.Index` of those means that it wants the type `category`."""
+    own = {cell_text(value).strip(): value for value in known if not pd.isna(value)}
+    numeric = not any(isinstance(value, str) for value in own.values())
+    text = table.text(name)
+    if numeric and table.kind(name) == "number":
+        text = as_text(pd.Series(table.numbers(name)))
+    keys = Counter(map(_loosely, own))
+    alike = {key: spelling for spelling in own if keys[key := _loosely(spelling)] == 1}
+    # The model was most likely fitted on what pandas read, to which "NA" and "None" are missing.
+    spelt = {
+        each: each
+        if each in own
+        else alike.get(_loosely(each), None if each.lower() in NOT_AVAILABLE else each)
+        for each in text.dropna().unique()
+    }
+    column, codes = _categorical(name, text.map(spelt).astype("str"))
+    values = [own.get(label, _number(label) if numeric else label) for label in column.labels]
+    categories: Any = pd.Series(values, dtype=object).infer_objects().to_numpy()
     if isinstance(known, pd.Index):
-        return pd.Categorical(
-            values, categories=[*known, *dict.fromkeys(v for v in values if v not in known)]
-        )
-    return pd.Series(values, dtype=object).infer_objects().to_numpy()
+        categories = pd.Categorical(values, categories=list(dict.fromkeys([*known, *values])))
+    return replace(column, dtype=categories.dtype, categories=categories), codes
+
+
+def _number(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def _loosely(text: str) -> float | str:
+    """Equal for "ICU" and "icu", and for "007" and "7.0", which is what a spreadsheet makes of it."""
+    return FALSE_OR_TRUE.get(text.lower(), _number(folded(text)))
+
+
+def _unknown_values(column: Column, codes: np.ndarray, known: Any) -> list[str]:
+    if known is None or not len(known) or column.kind != CATEGORY:
+        return []
+    strange = np.flatnonzero(~pd.Index(column.categories, dtype=object).isin(list(known)))
+    rows = int(np.isin(codes, strange).sum())
+    return [f"The model does not know the value of {column.name!r} in {count(rows, 'row')}."] * bool(rows)

@@ -7,13 +7,14 @@ import pandas as pd
 
 from whyboard.engines.classifier.items import STATUSES
 from whyboard.engines.common.false_discovery import LEVEL
-from whyboard.specs.classifier.cases import Inputs
+from whyboard.specs.classifier.cases import Cases, Inputs
 from whyboard.specs.classifier.diagnosis import Diagnosis, Groups, pipeline
 from whyboard.specs.classifier.model import Cut, Fitted, Scored
-from whyboard.specs.classifier.rows import Labels, Parts
+from whyboard.specs.classifier.rows import Labels
+from whyboard.specs.classifier.splitting import Parts
 from whyboard.specs.settings import listed
 from whyboard.specs.sources.table import Table
-from whyboard.specs.wording import count, digits, percent
+from whyboard.specs.wording import count, digits, percent, series
 
 # A smaller group is not named in words: it says little, and its features could point to a person.
 FEWEST_TO_NAME = 5
@@ -60,7 +61,7 @@ def _group_findings(groups: Groups, labels: Labels) -> list[str]:
         row = table.iloc[place]
         verdict = "" if row.q_value <= LEVEL else ", which cannot be told from 1"
         lines.append(
-            f"The largest explained group, {_in_words(groups, place, labels)}. Its odds ratio is "
+            f"The largest explained group: {_in_words(groups, place, labels)}. Its odds ratio is "
             f"{digits(row.odds_ratio)} ({digits(row.low)} to {digits(row.high)}){verdict}."
         )
     for rank, place in enumerate(worst_groups(table["count"].to_numpy(), table.excess_errors.to_numpy(), 3)):
@@ -104,6 +105,7 @@ def text(
     beside: Scored | None,
     labels: Labels,
     inputs: Inputs,
+    cases: Cases,
     parts: Parts,
     data_table: Table,
     exclude: Any,
@@ -133,7 +135,7 @@ def text(
         )
     if left_out := listed(exclude):
         effect = "left out of training" if own_model else "removed from every item"
-        lines.append(f"{count(len(left_out), 'feature')} {effect}: {', '.join(left_out[:8])}.")
-    lines += [*fitted.notes, *inputs.notes, *parts.notes, *data_table.notes]
+        lines.append(f"{count(len(left_out), 'feature')} {effect}: {series(left_out)}.")
+    lines += [*labels.notes, *fitted.notes, *inputs.notes, *cases.notes, *parts.notes, *data_table.notes]
     lines.append("An explanation says what the model relies on, not what would change the true outcome.")
     return lines

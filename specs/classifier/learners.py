@@ -1,10 +1,14 @@
-"""The model that is trained when none is given."""
+"""The model that is trained when none is given. It gets a category as its code, which is quicker than text."""
 
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from whyboard.specs.classifier.schema import CATEGORY, FLAG, Schema
+from whyboard.engines.common.errors import WhyboardError, listing
+from whyboard.specs.classifier.cases import Cases, Inputs
+from whyboard.specs.classifier.schema import CATEGORY, FLAG, NUMBER, Schema
+from whyboard.specs.classifier.scoring import Feeder
 
 LEARNERS = {
     "auto": "Automatic",
@@ -15,6 +19,8 @@ LEARNERS = {
 WIDE = 1_000  # columns
 MOST_CATEGORIES = 100  # the rarest of a column beyond these count as one
 MOST_WORDS_FOR_BOOSTING = 1_000
+MOST_DENSE_CELLS = 500_000_000
+CELLS_FOR_THREADS = 1_000_000  # With fewer, waking threads for each split takes longer than the split.
 
 
 def choose_learner(schema: Schema, learner: str) -> str:
@@ -22,66 +28,105 @@ def choose_learner(schema: Schema, learner: str) -> str:
     return automatic if learner == "auto" else learner
 
 
-def make_model(schema: Schema, learner: str, complete: bool, seed: int) -> tuple[Any, str]:
-    """An unfitted pipeline, and the form in which it takes its rows. `complete` is for no missing values."""
+def train(
+    cases: Cases, inputs: Inputs, rows: np.ndarray, truth: np.ndarray, learner: str, seed: int
+) -> tuple[Any, str]:
+    """A fitted model, and the form in which it takes its rows."""
+    schema, cells = cases.schema, len(rows) * len(inputs.order)
+    complete = not np.isnan(cases.items.value).any() and not np.isnan(schema.baseline).any()
+    model, form = _make_model(schema, inputs.order, learner, complete, seed)
+    cells += len(rows) * min(len(schema.words), MOST_WORDS_FOR_BOOSTING) * (learner == "boosting")
+    if form != "sparse" and cells > MOST_DENSE_CELLS:
+        raise WhyboardError(
+            f"Training would fill a matrix of {cells:,} cells, and the limit is {MOST_DENSE_CELLS:,}. Choose "
+            "another `learner` or fewer `features`, or give a `model`."
+        )
+    try:
+        with threadpool_limits(1 if cells < CELLS_FOR_THREADS else None, "openmp"):
+            return model.fit(Feeder(schema, inputs, form)(cases.items.take(rows)), truth[rows]), form
+    except ValueError as error:
+        raise WhyboardError(f"No model could be trained on {listing(inputs.order, 4)}: {error}") from error
+
+
+def _make_model(
+    schema: Schema, order: tuple[str, ...], learner: str, complete: bool, seed: int
+) -> tuple[Any, str]:
+    """`complete` is for no missing values."""
+    form = "dense" if schema.text is None else "frame"
+    if learner == "boosting":
+        return _boosting(schema, order, seed), form
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import MaxAbsScaler
 
-    categories = [column.name for column in schema.columns if column.kind == CATEGORY]
-    last = _classifier(learner, len(categories), seed)
-    if schema.text is None and not categories and learner != "logistic":
-        return last, "sparse" if learner == "forest" and complete and len(schema.columns) > WIDE else "dense"
-    if schema.text is None and not categories and complete and not schema.baseline.any():
-        return make_pipeline(MaxAbsScaler(), last), "sparse"
-    return make_pipeline(_encoder(schema, categories, learner), last), "frame"
+    numeric = schema.text is None and all(column.kind != CATEGORY for column in schema.columns)
+    if learner == "forest":
+        from sklearn.ensemble import RandomForestClassifier
 
-
-def _classifier(learner: str, categories: int, seed: int) -> Any:
-    if learner == "logistic":
+        last = RandomForestClassifier(min_samples_leaf=5, random_state=seed)
+        if numeric:
+            return last, "sparse" if complete and len(schema.columns) > WIDE else "dense"
+    else:
         from sklearn.linear_model import LogisticRegression
 
-        return LogisticRegression(max_iter=2_000)
-    from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+        last = LogisticRegression(max_iter=2_000)
+        if numeric and complete and not schema.baseline.any():
+            return make_pipeline(MaxAbsScaler(), last), "sparse"
+    return make_pipeline(_one_hot(schema, order), last), form
 
-    if learner == "forest":
-        return RandomForestClassifier(min_samples_leaf=5, random_state=seed)
-    return HistGradientBoostingClassifier(
+
+def _boosting(schema: Schema, order: tuple[str, ...], seed: int) -> Any:
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    sizes = {column.name: len(column.labels) for column in schema.columns}
+    many = [place for place, name in enumerate(order) if sizes.get(name, 0) > MOST_CATEGORIES]
+    rest = [place for place, name in enumerate(order) if sizes.get(name, np.inf) <= MOST_CATEGORIES]
+    # Two categories part in only one way, as a number would part them.
+    categories = [n for n, place in enumerate([*many, *rest]) if sizes[order[place]] > 2]
+    last = HistGradientBoostingClassifier(
         max_leaf_nodes=15,
         l2_regularization=1.0,
-        categorical_features=list(range(categories)) or None,
+        categorical_features=categories or None,
         early_stopping=False,
         random_state=seed,
     )
-
-
-def _encoder(schema: Schema, categories: list[str], learner: str) -> Any:
+    if not many and schema.text is None:
+        return last
     from sklearn.compose import ColumnTransformer
-    from sklearn.feature_extraction.text import CountVectorizer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OrdinalEncoder
+
+    fewer = OrdinalEncoder(
+        handle_unknown="use_encoded_value", unknown_value=np.nan, max_categories=MOST_CATEGORIES
+    )
+    parts = [("many", fewer, many), ("rest", "passthrough", rest)]
+    words = _words(schema, order, MOST_WORDS_FOR_BOOSTING)
+    return make_pipeline(ColumnTransformer([*parts, *words], sparse_threshold=0.0), last)
+
+
+def _one_hot(schema: Schema, order: tuple[str, ...]) -> Any:
+    from sklearn.compose import ColumnTransformer
     from sklearn.impute import SimpleImputer
     from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
+    from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-    boosting, rare = learner == "boosting", {"max_categories": MOST_CATEGORIES}
-    flags = [column.name for column in schema.columns if column.kind == FLAG]
-    numbers = [column.name for column in schema.columns if column.kind not in (FLAG, CATEGORY)]
-    parts: list[tuple[str, Any, Any]]
-    if boosting:
-        codes = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=np.nan, **rare)
-        parts = [("categories", codes, categories), ("numbers", "passthrough", flags + numbers)]
-    else:
-        fill = {"strategy": "median", "add_indicator": True, "keep_empty_features": True}
-        parts = [
-            ("categories", OneHotEncoder(handle_unknown="infrequent_if_exist", **rare), categories),
-            ("flags", SimpleImputer(**fill), flags),
-            ("numbers", make_pipeline(SimpleImputer(**fill), StandardScaler()), numbers),
-        ]
-    if schema.text is not None:
-        most = MOST_WORDS_FOR_BOOSTING if boosting else None
-        parts.append(
-            (
-                "words",
-                CountVectorizer(binary=True, token_pattern=r"\w+", min_df=2, max_features=most),
-                schema.text,
-            )
-        )
-    return ColumnTransformer(parts, sparse_threshold=0.0 if boosting else 0.3)
+    kinds = {column.name: column.kind for column in schema.columns}
+    fill = {"strategy": "median", "add_indicator": True, "keep_empty_features": True}
+    steps = {
+        CATEGORY: OneHotEncoder(handle_unknown="infrequent_if_exist", max_categories=MOST_CATEGORIES),
+        FLAG: SimpleImputer(**fill),
+        NUMBER: make_pipeline(SimpleImputer(**fill), StandardScaler()),
+    }
+    parts = [
+        (kind, step, [place for place, name in enumerate(order) if kinds.get(name) == kind])
+        for kind, step in steps.items()
+    ]
+    return ColumnTransformer([*parts, *_words(schema, order, None)])
+
+
+def _words(schema: Schema, order: tuple[str, ...], most: int | None) -> list[tuple[str, Any, int]]:
+    if schema.text is None:
+        return []
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    counter = CountVectorizer(binary=True, token_pattern=r"\w+", min_df=2, max_features=most)
+    return [("words", counter, order.index(schema.text))]

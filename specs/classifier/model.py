@@ -1,6 +1,5 @@
 """The model's stages: its columns, the items, the fit if none is given, and the scores."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,21 +11,23 @@ from whyboard.engines.classifier.outcomes import Ranking
 from whyboard.engines.classifier.search import Structure
 from whyboard.engines.common.errors import WhyboardError, listing, unknown
 from whyboard.engines.common.job import Job
+from whyboard.specs.base import Spec
 from whyboard.specs.classifier import anatomy
 from whyboard.specs.classifier.cases import Cases, Inputs, read_cases
-from whyboard.specs.classifier.learners import LEARNERS, choose_learner, make_model
-from whyboard.specs.classifier.rows import Labels, Parts, class_key, pipeline
+from whyboard.specs.classifier.content import identifies
+from whyboard.specs.classifier.learners import LEARNERS, choose_learner, train
+from whyboard.specs.classifier.rows import Labels, class_key, pipeline
 from whyboard.specs.classifier.scoring import Feeder, ModelScorer
+from whyboard.specs.classifier.splitting import Parts
 from whyboard.specs.classifier.structure import find_structure, fitted_on_sparse
 from whyboard.specs.settings import listed
-from whyboard.specs.sources.classifiers import open_model
-from whyboard.specs.sources.guessing import holds_dates
+from whyboard.specs.sources.classifiers import SpecFile, open_model
+from whyboard.specs.sources.columns import cell_text
 from whyboard.specs.sources.table import Table, folded
 from whyboard.specs.sources.text import file_type
 from whyboard.specs.values import FilePath
 from whyboard.specs.wording import count
 
-IDENTIFIER = re.compile(r"(^|[\W_])(id|nbr|uuid|key|index|row)$|[a-z](Id|ID)$|^column 1$|^ID$|^Id$")
 ROWS_A_TASK = 16_384
 
 
@@ -63,6 +64,14 @@ def inputs(
 ) -> Inputs:
     table, model = data_table, given_model
     roles = {table.column(name) for name in [*listed(label), *listed(group), *split]}
+    source = table.options.get("path")
+    files = (
+        [f for p in listed(source) for f in FilePath(p).files()]
+        if isinstance(source, FilePath | tuple)
+        else []
+    )
+    if files and [str(file) for file in files] != [source]:
+        roles.add("file")  # The reader adds it to stacked files, and it often gives the label away.
     text = None if text is None else table.column(text)
     asked = [table.column(name) for name in listed(features)]
     names = None if model is None else anatomy.input_names(model)
@@ -80,7 +89,7 @@ def inputs(
     else:
         order = asked or [name for name in table.columns if name not in roles]
         if model is None and not asked:
-            unfit = [name for name in order if name != text and _identifies(table, name)]
+            unfit = [name for name in order if name != text and identifies(table, name)]
             order = [name for name in order if name not in unfit]
             notes += [f"Left out of the features as identifiers or dates: {listing(unfit)}."] * bool(unfit)
         order = list(dict.fromkeys([*order, *listed(text)]))
@@ -100,10 +109,7 @@ def inputs(
         )
     spelling = dict(zip(names or order, order))
     known = {spelling[name]: each for name, each in anatomy.known_categories(model, names or order).items()}
-    source = table.options.get("path")
-    typed = not isinstance(source, FilePath | tuple) or all(
-        file_type(f) in (".parquet", ".pq") for p in listed(source) for f in FilePath(p).files()
-    )
+    typed = all(file_type(file) in (".parquet", ".pq") for file in files)
     return Inputs(tuple(order), text, None if names is None else tuple(names), known, typed, tuple(notes))
 
 
@@ -125,18 +131,6 @@ def _model_columns(table: Table, names: list[str], asked: list[str], all_asked: 
     return [str(name) for name in order]
 
 
-def _identifies(table: Table, name: str) -> bool:
-    cells = table.cells[name]
-    if cells.dtype.kind in "biuf" and not IDENTIFIER.search(name):
-        return False
-    if table.declared(name):
-        return False
-    variety = table.text(name).nunique()
-    if table.kind(name) == "number":
-        return bool(IDENTIFIER.search(name)) and variety > max(len(cells) / 20, 50)
-    return variety > max(cells.count() / 2, 20) or (variety > 20 and holds_dates(table, name))
-
-
 @pipeline.stage
 def usual_cases(data_table: Table, inputs: Inputs, exclude: Any, job: Job) -> Cases:
     job.progress("Reading the features")
@@ -152,6 +146,7 @@ def cases(data_table: Table, inputs: Inputs, usual_cases: Cases, baseline: Mappi
 @pipeline.stage
 def fitted(
     data_table: Table,
+    model: Any,
     given_model: Any,
     inputs: Inputs,
     usual_cases: Cases,
@@ -168,19 +163,13 @@ def fitted(
         positive, notes = _positive_places(given_model, labels)
         last = anatomy.steps_of(given_model)[-1]
         name = "function" if anatomy.is_function(last) else type(last).__name__
+        name = "Bayesian network" if isinstance(model, Spec | SpecFile) else name
         return Fitted(given_model, form, positive, f"your {name}", (*form_notes, *notes))
-    schema, items = usual_cases.schema, usual_cases.items
-    learner = choose_learner(schema, learner)
+    learner = choose_learner(usual_cases.schema, learner)
     job.progress(f"Training {LEARNERS[learner].lower()}")
-    model, form = make_model(
-        schema, learner, not np.isnan(np.append(items.value, schema.baseline)).any(), seed
-    )
-    try:
-        model.fit(Feeder(schema, inputs, form)(items.take(parts.training)), labels.truth[parts.training])
-    except ValueError as error:
-        raise WhyboardError(f"No model could be trained on {listing(inputs.order, 4)}: {error}") from error
+    trained, form = train(usual_cases, inputs, parts.training, labels.truth, learner, seed)
     return Fitted(
-        model, form, (1,), f"{LEARNERS[learner].lower()} trained on {count(len(parts.training), 'row')}"
+        trained, form, (1,), f"{LEARNERS[learner].lower()} trained on {count(len(parts.training), 'row')}"
     )
 
 
@@ -216,7 +205,11 @@ def _positive_places(model: Any, labels: Labels) -> tuple[tuple[int, ...], tuple
         )
     by_name = positive <= set(classes) and (named is not None or negative <= set(classes))
     if by_name and not anatomy.is_function(model):
-        return tuple(place for place, each in enumerate(classes) if each in positive), notes
+        # To a model of the classes "Aa" and "aa", letter case matters.
+        spelt = [cell_text(each) for each in (classes if named is None else named)]
+        exact = tuple(place for place, each in enumerate(spelt) if each in labels.positive)
+        loose = tuple(place for place, each in enumerate(classes) if each in positive)
+        return exact if len(exact) == len(labels.positive) else loose, notes
     if sorted(classes) not in (["0", "1"], ["-1", "1"]):
         raise unknown("class", min(positive - set(classes)), classes, "the model")
     if labels.guessed:

@@ -1,4 +1,4 @@
-"""The first stages: the table, its labels, and which rows train, set the threshold and are diagnosed."""
+"""The first stages: the table, its labels and the cohort."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from whyboard.engines.common.errors import WhyboardError, listing
-from whyboard.specs.sources.columns import cell_text
+from whyboard.specs.sources.columns import as_text, cell_text
 from whyboard.specs.sources.table import Table, match_name
 from whyboard.specs.sources.tables import read_table
 from whyboard.specs.stages import Pipeline
@@ -16,10 +16,9 @@ from whyboard.specs.wording import count
 
 pipeline = Pipeline("classifier")
 
-MOST_ROWS = 20_000_000
-HELD_OUT, VALIDATION = 0.25, 0.2  # the second is a share of the training rows
-FEWEST_TO_TRAIN = 20
-EVIDENT = [("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("n", "y"), ("negative", "positive")]
+MOST_ROWS, MOST_CLASSES = 20_000_000, 10_000
+EVIDENT = [("0", "1"), ("-1", "1"), ("no", "yes"), ("n", "y"), ("negative", "positive"), ("neg", "pos")]
+UNKNOWN = ("na", "n/a", "#n/a", "nan", "null", "<na>", "?")  # not "none", which is often a class
 
 
 @dataclass(frozen=True)
@@ -27,22 +26,14 @@ class Labels:
     column: str
     truth: np.ndarray
     known: np.ndarray
+    doubtful: pd.Series  # by position: labels such as "NA", which may or may not be a class
     positive: tuple[str, ...]
     negative: tuple[str, ...]
     guessed: bool  # the positive class is merely the rarer one
+    notes: tuple[str, ...]
 
     def name(self, positive: bool) -> str:
         return " or ".join(self.positive if positive else self.negative)
-
-
-@dataclass(frozen=True)
-class Parts:
-    """Row positions."""
-
-    held_out: np.ndarray
-    training: np.ndarray  # for our own model, in an order that the table's order has no part in
-    validation: np.ndarray
-    notes: tuple[str, ...]
 
 
 @pipeline.stage
@@ -53,6 +44,40 @@ def data_table(data: Any) -> Table:
     return table
 
 
+def class_key(value: Any) -> str:
+    """True, 1 and 1.0 name the same class, as do "Spam" and "spam."."""
+    text = " ".join(cell_text(value).casefold().split()).removesuffix(".")
+    return {"true": "1", "false": "0"}.get(text, text)
+
+
+def evident_positive(classes: list[str]) -> str | None:
+    """Such as "yes", if the other class is "no"."""
+    return max(classes, key=class_key) if tuple(sorted(map(class_key, classes))) in EVIDENT else None
+
+
+def read_classes(table: Table, column: str) -> tuple[pd.Series, dict[str, str]]:
+    """Each row's class under its commonest spelling, and the spellings that were replaced."""
+    text = as_text(pd.Series(table.numbers(column))) if table.kind(column) == "number" else table.text(column)
+    counts = text.value_counts()
+    if len(counts) > MOST_CLASSES:
+        raise WhyboardError(
+            f"Column {column!r} of {table.name} holds {len(counts):,} different labels, and the limit is "
+            f"{MOST_CLASSES:,}. Check that `label` names the column of true classes."
+        )
+    spellings = counts.sort_index().sort_values(ascending=False, kind="stable").index.tolist()
+    usual = {class_key(each): each for each in reversed(spellings)}
+    if len(usual) < 2 or table.declared(column) == "text":
+        return text, {}
+    # Among many classes, short codes such as "Aa" and "aa" may well differ.
+    binary = len(usual.keys() - UNKNOWN) == 2
+    merged = {
+        each: usual[key]
+        for each in spellings
+        if usual[key := class_key(each)] != each and (binary or len(key) > 3)
+    }
+    return (text.map(merged).fillna(text).astype("str") if merged else text), merged
+
+
 @pipeline.stage
 def labels(data_table: Table, label: str | None, positive: Any) -> Labels:
     if label is None:
@@ -60,38 +85,39 @@ def labels(data_table: Table, label: str | None, positive: Any) -> Labels:
             f"`label` is not set. Name the column of true labels: {listing(data_table.columns)}."
         )
     column = data_table.column(label)
-    text = data_table.text(column)
-    if data_table.kind(column) == "number":
-        text = Table(pd.DataFrame({column: data_table.numbers(column)}), data_table.name).text(column)
+    text, merged = read_classes(data_table, column)
     counts = text.value_counts().sort_index()
     classes, place = counts.index.tolist(), f"Column {column!r} of {data_table.name}"
     if len(classes) < 2:
         raise WhyboardError(f"{place} holds only one class, {listing(classes) or 'or none'}. Two are needed.")
-    evident = tuple(sorted(each.lower() for each in classes)) in EVIDENT
-    if positive is not None:
-        wanted = [
-            _class_named(each, classes, column)
-            for each in (positive if isinstance(positive, tuple) else [positive])
-        ]
-    elif len(classes) > 2:
+    asked = () if positive is None else positive if isinstance(positive, tuple) else (positive,)
+    wanted = list(dict.fromkeys(_class_named(each, classes, column) for each in asked))
+    doubtful = [each for each in classes if class_key(each) in UNKNOWN and each not in wanted]
+    doubtful = [] if data_table.declared(column) or len(classes) - len(doubtful) < 2 else doubtful
+    classes = [each for each in classes if each not in doubtful]
+    if not wanted and len(classes) > 2:
         raise WhyboardError(
             f"{place} holds {len(classes):,} classes: {listing(classes)}. Set `positive` to the one, or the "
             "list, that counts as positive."
         )
-    else:
-        wanted = [max(classes, key=str.lower) if evident else counts.idxmin()]
+    guessed = not wanted and not evident_positive(classes)
+    wanted = wanted or [evident_positive(classes) or counts[classes].idxmin()]
     if not (others := tuple(each for each in classes if each not in wanted)):
         raise WhyboardError(
             f"`positive` lists every class of column {column!r}, which leaves only one class."
         )
-    truth, guessed = text.isin(wanted).to_numpy(), positive is None and not evident
-    return Labels(column, truth, text.notna().to_numpy(), tuple(wanted), others, guessed)
-
-
-def class_key(value: Any) -> str:
-    """True, 1 and 1.0 name the same class."""
-    text = cell_text(value).strip().casefold()
-    return {"true": "1", "false": "0"}.get(text, text)
+    alike = [each for each in others if class_key(each) in map(class_key, wanted)]
+    if 0 < len(alike) < len(others) and data_table.declared(column) != "text":
+        raise WhyboardError(
+            f"{place} also holds {listing(alike)}. If that is the positive class, list it under `positive`; if "
+            "not, set the column to `text` under `types`."
+        )
+    notes = [f"In {column!r}, {old!r} is taken for {new!r}." for old, new in list(merged.items())[:4]]
+    notes += [f"In {column!r}, {listing(others, 4)} all count as negative."] * (len(others) > 1)
+    truth, known = text.isin(wanted).to_numpy(), text.notna().to_numpy()
+    return Labels(
+        column, truth, known, text[text.isin(doubtful)], tuple(wanted), others, guessed, tuple(notes)
+    )
 
 
 def _class_named(value: Any, classes: list[str], column: str) -> str:
@@ -111,78 +137,10 @@ def cohort(data_table: Table, labels: Labels, where: Mapping[str, Any]) -> np.nd
             f"Column {labels.column!r} has {count(len(blank), 'missing label')}, the first in row {blank[0]}. Fill "
             f'them in, or leave those rows out: where = {{ "{labels.column}" = {{ missing = false }} }}'
         )
-    return keep
-
-
-@pipeline.stage
-def own_model(model: Any) -> bool:
-    return model is None
-
-
-@pipeline.stage
-def draw(
-    data_table: Table, labels: Labels, own_model: bool, group: str | None, seed: int
-) -> np.ndarray | None:
-    """A place between 0 and 1 for each row, by its content: even within each class, or else alike within a group."""
-    if not own_model:
-        return None
-    rng, content = np.random.default_rng(seed), np.zeros(len(data_table), np.uint64)
-    for name in sorted(data_table.columns):
-        cells = data_table.cells[name]
-        content *= np.uint64(1_000_003)
-        if isinstance(cells.dtype, pd.SparseDtype):
-            content[cells.array.sp_index.to_int_index().indices] += pd.util.hash_array(cells.array.sp_values)
-        else:
-            content += pd.util.hash_pandas_object(
-                cells.astype("str") if cells.dtype == object else cells, index=False
-            ).to_numpy()
-    place, order = np.empty(len(content)), np.argsort(content, kind="stable")
-    for side in (True, False):
-        rows = order[labels.truth[order] == side]
-        place[rows] = (rng.permutation(len(rows)) + rng.random()) / len(rows)
-    if group is None:
-        return place
-    codes, groups = pd.factorize(data_table.text(group), sort=True)
-    # The row's own place only orders it within its group.
-    return np.where(
-        codes < 0, place, (np.append(rng.permutation(len(groups)), 0)[codes] + place) / max(len(groups), 1)
-    )
-
-
-@pipeline.stage
-def parts(
-    data_table: Table,
-    labels: Labels,
-    cohort: np.ndarray,
-    draw: np.ndarray | None,
-    split: Mapping,
-    group: str | None,
-) -> Parts:
-    """The random split is made before `where` applies, so that a row keeps its side in every cohort."""
-    codes = None if group is None else pd.factorize(data_table.text(group))[0]
-    place = draw
-    if draw is not None and codes is not None:
-        place = np.where(codes < 0, draw, np.floor(draw * (codes.max() + 1)) / max(codes.max() + 1, 1))
-    chosen = data_table.mask(split) if split or place is None else place < HELD_OUT
-    held_out, training = np.flatnonzero(cohort & chosen), np.flatnonzero(cohort & ~chosen)
-    if not len(held_out):
-        raise WhyboardError("No row is left to diagnose. Check `split` and `where`.")
-    notes = [f"`where` kept {cohort.sum():,} of {count(len(cohort), 'row')}."] * (not cohort.all())
-    if codes is not None and len(
-        both := np.intersect1d(codes[held_out], codes[training][codes[training] >= 0])
-    ):
-        notes.append(
-            f"`split` puts {count(len(both), 'value')} of {group!r} on both sides, which can flatter the model."
-        )
-    if draw is None or place is None:
-        return Parts(held_out, training, training[:0], tuple(notes))
-    training = training[np.argsort(draw[training], kind="stable")]
-    validating = place[training] >= 1 - VALIDATION * (1 if split else 1 - HELD_OUT)
-    fitting = training[~validating]
-    if len(fitting) < FEWEST_TO_TRAIN or len(np.unique(labels.truth[fitting])) < 2:
+    if len(unclear := labels.doubtful[keep[labels.doubtful.index]]):
         raise WhyboardError(
-            f"Training needs at least {FEWEST_TO_TRAIN} rows and both classes, but is left with "
-            f"{labels.truth[fitting].sum():,} positive and {(~labels.truth[fitting]).sum():,} negative. Check "
-            "`split` and `where`, or give a `model`."
+            f"The label {unclear.iloc[0]!r} (row {data_table.cells.index[unclear.index[0]]}) may mean that the class "
+            f'is unknown. Leave such rows out: where = {{ "{labels.column}" = {{ not = ["{unclear.iloc[0]}"] }} }}. If '
+            "it is a class, set the column to `category` under `types`."
         )
-    return Parts(held_out, fitting, training[validating], tuple(notes))
+    return keep

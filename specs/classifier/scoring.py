@@ -37,7 +37,9 @@ class Feeder:
         schema, order = self.schema, self.inputs.order
         if self.form == "text":
             return pd.Series(schema.texts(items), dtype=object)
-        numeric = schema.text is None and all(column.kind != CATEGORY for column in schema.columns)
+        numeric = schema.text is None and (
+            self.inputs.ours or all(column.kind != CATEGORY for column in schema.columns)
+        )
         if self.form == "frame" or not numeric:
             frame = schema.frame(items, order).set_axis(self.inputs.names or order, axis=1)
             if self.form == "sparse":

@@ -12,7 +12,7 @@ from whyboard.specs.classifier import example, findings, slices
 from whyboard.specs.classifier.cases import Cases
 from whyboard.specs.classifier.comparison import comparison
 from whyboard.specs.classifier.learners import LEARNERS
-from whyboard.specs.classifier.rows import EVIDENT, pipeline
+from whyboard.specs.classifier.rows import UNKNOWN, class_key, evident_positive, pipeline, read_classes
 from whyboard.specs.settings import (
     Choice,
     Filter,
@@ -91,8 +91,8 @@ class ClassifierSpec(Spec):
     text = column_setting(Name, "Text column", "A column of text, whose words are features.")
     model = ModelInput(
         label="Model",
-        doc="A fitted model, a function from a DataFrame to scores, or a skops, XGBoost or LightGBM file; "
-        "with trust, a pickle or `module:name`. Unset: one is trained.",
+        doc="A fitted model, a function from a DataFrame to scores, a Bayesian network's spec, or a skops, "
+        "XGBoost or LightGBM file; with trust, a pickle or `module:name`. Unset: one is trained.",
     )
     threshold = Number(
         bounds=(0, 1),
@@ -175,20 +175,23 @@ class ClassifierSpec(Spec):
             raise WhyboardError(f"No column of {table.name} holds a few classes, so none can be the label.")
         label = named_like(few, "^(label|target|class|y)$", "label|target|class|outcome")
         label = label or (few[0] if few[0] == table.columns[-1] or not two else two[0])
-        counts = sample[label].value_counts().sort_index()
-        evident = tuple(sorted(each.lower() for each in counts.index)) in EVIDENT
+        classes = read_classes(table, label)[0]
+        counts = classes.value_counts().sort_index()
+        unknown = [each for each in counts.index if class_key(each) in UNKNOWN] * (len(counts) > 2)
+        counts = counts.drop(unknown)
         prose = (name for name, cells in sample.items() if cells.head(500).str.count(" ").mean() >= 4)
         text = next((name for name in prose if sample[name].nunique() > len(table) / 2), None)
         repeated = [
             name for name in table.columns if len(table) / 100 + 10 < sample[name].nunique() < len(table)
         ]
+        labelled = {"not": unknown} if unknown else {"missing": False}
         return {
             "data": path,
             "label": label,
-            "positive": None if evident else counts.idxmin(),
+            "positive": None if evident_positive(counts.index.tolist()) else counts.idxmin(),
             "text": text,
             "group": named_like(repeated, r"^(patient|subject|person|user|customer)[ _]?(id|nbr|number)?$"),
-            "where": {label: {"missing": False}} if len(sample[label]) < len(table) else None,
+            "where": {label: labelled} if unknown or classes.hasnans else None,
         }
 
 

@@ -15,6 +15,8 @@ from typing import Any
 import numpy as np
 
 from whyboard.engines.common.errors import WhyboardError, listing
+from whyboard.specs.base import Spec
+from whyboard.specs.files import load, plain
 from whyboard.specs.fingerprint import fingerprint
 from whyboard.specs.settings import Source, wrong
 from whyboard.specs.sources.text import file_type, read_bytes, read_text
@@ -66,6 +68,32 @@ class HeldModel(Held):
         return FilePath(path)
 
 
+class HeldSpec(Held):
+    """The spec of an analysis that can predict."""
+
+    @property
+    def value(self) -> Spec:
+        return self._value.clone()
+
+    def store(self, stem: Path) -> FilePath:
+        self.value.save(path := stem.with_name(f"{stem.name}.toml"))
+        return FilePath(path)
+
+
+class SpecFile(FilePath):
+    def files(self) -> list[Path]:
+        """Also those that it names, since they decide its predictions."""
+        named: list[Any] = []
+        plain(_network_spec(self).values(), named.append)
+        return [Path(self), *(file for each in named if isinstance(each, FilePath) for file in each.files())]
+
+
+def _network_spec(path: str) -> Any:
+    if not hasattr(spec := load(path), "predictor"):
+        raise WhyboardError(f"{Path(path).name} is a {spec.kind} spec, and only a bayes spec can be a model.")
+    return spec
+
+
 def _unstorable(what: str) -> WhyboardError:
     return WhyboardError(
         f"{what} cannot be stored in a form that loads without running code. Save it with joblib, or put it "
@@ -78,7 +106,9 @@ class ModelInput(Source):
         if isinstance(value, Held) or (isinstance(value, str) and IMPORT_PATH.fullmatch(value)):
             return value
         if isinstance(value, str | os.PathLike):
-            return FilePath.of(value, folder)
+            return (SpecFile if file_type(Path(value)) == ".toml" else FilePath).of(value, folder)
+        if isinstance(value, Spec) and hasattr(value, "predictor"):
+            return HeldSpec(value.clone(), value.results.whole_key())
         if not _is_model(value):
             raise wrong("a fitted model, a function or a file's path", value)
         return HeldModel(value, fingerprint(value))
@@ -91,6 +121,8 @@ def _is_model(value: Any) -> bool:
 
 def open_model(source: Any, trust: bool) -> Any:
     """The fitted model that a `ModelInput` stands for."""
+    if isinstance(source, Spec | SpecFile):
+        return (_network_spec(source) if isinstance(source, SpecFile) else source).predictor()
     model = _load(source, trust) if isinstance(source, str) else source
     if not _is_model(model):
         raise WhyboardError(
