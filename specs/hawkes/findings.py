@@ -1,4 +1,4 @@
-"""The findings, in words."""
+"""The findings in words."""
 
 from typing import Any
 

@@ -19,9 +19,8 @@ from whyboard.engines.hawkes.bands import (
 from whyboard.engines.hawkes.design import Design, prepare
 from whyboard.engines.hawkes.fit import EffectFit, Request, fit_all, fit_effect, gradient_noise
 from whyboard.specs.hawkes.log import Log, pipeline
+from whyboard.specs.pairs import Pair
 from whyboard.specs.sources.graphs import read_edges
-
-Pair = tuple[str, str]
 
 
 @pipeline.stage

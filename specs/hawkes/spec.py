@@ -12,7 +12,9 @@ from whyboard.specs.base import Spec
 from whyboard.specs.hawkes import example
 from whyboard.specs.hawkes.comparison import comparison
 from whyboard.specs.hawkes.findings import pipeline
-from whyboard.specs.hawkes.log import Log, Owners
+from whyboard.specs.hawkes.guessing import guess_columns
+from whyboard.specs.hawkes.log import Log
+from whyboard.specs.hawkes.owners import Owners
 from whyboard.specs.settings import (
     Choice,
     Filter,
@@ -24,12 +26,10 @@ from whyboard.specs.settings import (
     column_setting,
     wrong,
 )
-from whyboard.specs.sources.guessing import holds_dates, named_like
 from whyboard.specs.sources.profiles import Profile, profile_columns
 from whyboard.specs.sources.table import Table
 from whyboard.specs.sources.table_options import TableInput
 from whyboard.specs.sources.tables import read_table
-from whyboard.specs.sources.xes import CASE, CASE_NUMBER
 from whyboard.specs.values import freeze
 
 
@@ -118,7 +118,6 @@ class HawkesSpec(Spec):
     penalty = Number(
         1.0,
         bounds=(0.01, 1000),
-        step=0.1,
         label="Penalty",
         doc="Multiplies the default. Higher keeps fewer edges.",
     )
@@ -145,25 +144,4 @@ class HawkesSpec(Spec):
 
     @classmethod
     def guess(cls, path: Path) -> dict[str, Any]:
-        table = read_table(path)
-        if {"concept:name", "time:timestamp"} <= set(table.columns):
-            return {"data": path} | _process_mining_columns(table)
-        dated = [column for column in table.columns if holds_dates(table, column)]
-        time = named_like(dated, "time", "") or named_like(table.columns, "start", "time|date|day|^t$")
-        variety = table.cells.drop(columns=[c for c in table.columns if c == time or c in dated]).nunique()
-        repeated = variety[variety < len(table)].sort_values(ascending=False, kind="stable").index
-        sequence = named_like(repeated, "case|patient|sequence|session|subject|user|device|stay")
-        few = [column for column, values in variety.items() if 1 < values <= 500 and column != sequence]
-        event = named_like(few, "activity", "event|action|alarm", "type|label|name|code", "(?<!id)$", "")
-        sequence = sequence or named_like(repeated.difference([event], sort=False), "id$")
-        return {"data": path, "sequence": sequence, "time": time, "event": event}
-
-
-def _process_mining_columns(table: Table) -> dict[str, Any]:
-    """XES names them. An activity's start and its completion are different events."""
-    staged = "lifecycle:transition" in table.columns and table.text("lifecycle:transition").nunique() > 1
-    return {
-        "sequence": next((column for column in (CASE_NUMBER, CASE) if column in table.columns), None),
-        "time": "time:timestamp",
-        "event": ["concept:name", "lifecycle:transition"] if staged else "concept:name",
-    }
+        return {"data": path} | guess_columns(read_table(path))

@@ -89,6 +89,19 @@ def test_deleting_a_step_of_a_chain_hands_its_events_to_the_step_before():
 
 
 @pytest.mark.parametrize("paper", [False, True])
+def test_a_refit_ends_where_a_fit_from_nothing_does(paper):
+    design = prepare(random_workload(12, 20_000, 200, seed=3)[1].events(), paper=paper)
+    free, noise = fit_all(design), gradient_noise(design)
+    for fit in free:
+        request = Request(
+            fit.effect, confirmed=(fit.effect,), deleted=tuple(set(fit.model.causes[:2]) - {fit.effect})
+        )
+        warm, cold = (fit_effect(request, design, 1.0, noise, start) for start in (free, None))
+        assert list(warm.model.causes) == list(cold.model.causes)
+        assert warm.model.kernels == pytest.approx(cold.model.kernels, abs=1e-3)
+
+
+@pytest.mark.parametrize("paper", [False, True])
 def test_a_confirmed_edge_is_neither_penalised_nor_pruned(paper):
     design = prepare(chain(), paper=paper)
     fit = fit_effect(Request(2, confirmed=(1, 2)), design, 1000.0, gradient_noise(design))
