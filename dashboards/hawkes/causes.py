@@ -21,9 +21,7 @@ NEAR_MISS_SCORE = 2.0
 
 class CausesView(View):
     title = "What brings on what"
-    help = (
-        "Arrows run from cause to effect. Tap one to inspect it; double-click an event to unfold its causes."
-    )
+    help = "Arrows run from cause to effect. Click one to inspect it; double-click an event to unfold its causes."
     needs = ("edges", "pairs", "cohort", "feedback")
     follows = ("edge", "node", "unfolded", "pending")
     narrowest = 620
@@ -38,7 +36,7 @@ class CausesView(View):
         self.outcome = Picker(
             "Outcome", self._pick_outcome, nothing="(the whole graph)", sizing_mode=None, width=210
         )
-        self.unfolder = button("Unfold", lambda: self._unfold(self.selection.node))
+        self.unfolder = row(sizing_mode=None)
         self.near_misses = Input(
             mui.Switch(label="Near misses", size="small", align="center"), lambda _: self.draw()
         )
@@ -85,8 +83,12 @@ class CausesView(View):
         node = self.selection.node
         touching = [(e.source, e.target) for e in self.graph.edges if node in (e.source, e.target)]
         self.graph.highlight([node], touching if node else [self.selection.focus(self.results)])
-        verb = "Fold" if node in self.selection.unfolded else "Unfold"
-        self.unfolder.param.update(visible=node is not None, label=f"{verb} {shortened(node or '', 20)}")
+        self.unfolder.visible = node is not None
+        if node is not None:
+            if not self.unfolder.objects:
+                self.unfolder.append(button("", lambda: self._unfold(self.selection.node)))
+            verb = "Fold" if node in self.selection.unfolded else "Unfold"
+            self.unfolder[0].label = f"{verb} {shortened(node, 20)}"
 
     def _layers(self, edges: pd.DataFrame) -> dict[str, Any]:
         """The outcome at the bottom, and each shown cause as many layers up as it is steps away."""

@@ -8,35 +8,25 @@ from bokeh import models
 from bokeh.palettes import interp_palette
 
 from whyboard.dashboards.common import plots, theme
+from whyboard.dashboards.common.comparison import ComparisonView, DifferencesView
 from whyboard.dashboards.common.table import DataTable
-from whyboard.dashboards.common.text import Text, legend, markup, ramp, shortened, swatch
-from whyboard.dashboards.common.view import ComparisonView
-from whyboard.dashboards.common.widgets import column
+from whyboard.dashboards.common.text import Text, legend, markup, ramp, swatch
 from whyboard.dashboards.hawkes.flow import LEGEND, FlowPlot
 from whyboard.engines.hawkes.contrast import seriate
-from whyboard.specs.hawkes.model import Pair
+from whyboard.specs.pairs import Pair
 from whyboard.specs.wording import count, digits
 
 MOST_TYPES = 30
 MOST_OTHERS = 3
-INVITATION = "Save an analysis, change the cohort, then pick two above and press Compare."
 
 
-def side_names(view: ComparisonView) -> list[str]:
-    return [shortened(name or "the present analysis", 24) for name in view.selection.compared]
-
-
-class MatrixView(ComparisonView):
-    title = "Where two analyses differ"
-    help = "Causes are rows, and effects columns. Tap a cell or a row of the table to verify it in both."
+class MatrixView(DifferencesView):
+    help = "Causes are rows, and effects columns. Click a cell or a row of the table to verify it in both."
     needs = ("differences", "headline")
     follows = ("cell",)
     narrowest = 560
 
-    def signature(self, results: Any) -> Any:
-        return super().signature(results), self.selection.compared
-
-    def build(self) -> list[Any]:
+    def build_details(self) -> list[Any]:
         self.plot = plot = plots.figure(400, x_range=(0, 1), y_range=(1, 0), x_axis_location="above")
         plots.label_axes(plot, "Effect", "Cause")
         plot.grid.ticker = models.FixedTicker(ticks=np.arange(MOST_TYPES + 1) - 0.5)
@@ -67,16 +57,14 @@ class MatrixView(ComparisonView):
         )
         plots.hover(plot, cells)
         plots.on_tap(plot, self._tapped)
-        self.sentence, self.legend = Text(), Text()
-        self.table = DataTable(lambda place: self._open(*self.results.differences.iloc[place, :2]), rows=5)
-        self.content = column(plots.pane(plot), self.legend, self.table)
-        return [self.sentence, self.content]
-
-    def draw(self) -> None:
-        self.sentence.say(self.results.get("headline") if self.results else INVITATION)
+        self.legend = Text()
         self.types: list[str] = []
-        self.content.visible = self.results is not None and not self.results.differences.empty
-        if self.content.visible:
+        self.table = DataTable(lambda place: self._open(*self.results.differences.iloc[place, :2]), rows=5)
+        return [plots.pane(plot), self.legend, self.table]
+
+    def draw_details(self) -> None:
+        self.details.visible = not self.results.differences.empty
+        if self.details.visible:
             self._draw_matrix(self.results.differences)
             self._draw_table(self.results.differences)
             self.follow()
@@ -95,14 +83,11 @@ class MatrixView(ComparisonView):
             table["first"] + table["second"]
         )
         types = types[seriate(strength)]
-        self.types, names = list(types), side_names(self)
+        self.types, names = list(types), self.side_names
         strongest = max(float(np.quantile(table[["first", "second"]], 0.95)), 0.01)
         palette = interp_palette((theme.paper(self.dark), *theme.magnitude(self.dark)[::21]), 64)
-        for axis in (self.plot.xaxis, self.plot.yaxis):
-            plots.label_ticks(axis, {place: shortened(name, 18) for place, name in enumerate(types)})
+        plots.label_matrix(self.plot, self.types, 18)
         self.plot.height = 120 + int(np.clip(26 * len(types), 120, 480))
-        self.plot.x_range.update(start=-0.55, end=len(types) - 0.45)
-        self.plot.y_range.update(start=len(types) - 0.45, end=-0.55)
         self.marks.data = {
             "x": types.get_indexer(table.effect),
             "y": types.get_indexer(table.cause),
@@ -123,7 +108,7 @@ class MatrixView(ComparisonView):
 
     def _draw_table(self, table: pd.DataFrame) -> None:
         shown = {
-            "Link": table.cause + " → " + table.effect,
+            "Edge": table.cause + " → " + table.effect,
             "Outer": table["first"],
             "Inner": table["second"],
         }
@@ -134,8 +119,8 @@ class MatrixView(ComparisonView):
         self.table.show(pd.DataFrame(shown))
 
     def _tapped(self, x: float, y: float) -> None:
-        if all(0 <= round(place) < len(self.types) for place in (x, y)):
-            self._open(self.types[round(y)], self.types[round(x)])
+        if cell := plots.cell_at(x, y, self.types):
+            self._open(*cell)
 
     def _open(self, cause: str, effect: str) -> None:
         self.selection.cell = cause, effect
@@ -155,20 +140,17 @@ def _tip(row: Any, names: list[str]) -> str:
 
 
 def opened_cell(view: ComparisonView) -> Pair | None:
-    """The cell that was tapped, or else the surest difference."""
+    """The cell that was clicked, or else the surest difference."""
     if view.results is None or (table := view.results.differences).empty:
         return None
     return view.selection.cell or (table.cause.iloc[0], table.effect.iloc[0])
 
 
 class BothFlowsView(ComparisonView):
-    title = "One link in both"
+    title = "One edge in both"
     needs = ("differences", "cohorts")
     follows = ("cell",)
     narrowest = 500
-
-    def signature(self, results: Any) -> Any:
-        return super().signature(results), self.selection.compared
 
     def build(self) -> list[Any]:
         self.sides = [(Text(), FlowPlot(f"flow_{side}", 235)) for side in ("first", "second")]
@@ -182,7 +164,7 @@ class BothFlowsView(ComparisonView):
             flow.layout.visible, finding = False, "it lacks one of these types."
             if pair and set(pair) <= set(self.results.get("cohorts").logs[place].types):
                 flow.layout.visible, finding = True, self._draw_side(place, pair)
-            sentence.say(markup("<b>{}:</b> {}", side_names(self)[place], finding) if pair else "")
+            sentence.say(markup("<b>{}:</b> {}", self.side_names[place], finding) if pair else "")
 
     def _draw_side(self, place: int, pair: Pair) -> str:
         cohorts, table = self.results.get("cohorts"), self.results.differences

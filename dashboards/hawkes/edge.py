@@ -2,22 +2,22 @@
 
 from typing import Any
 
-import holoviews as hv
 import numpy as np
 
 from whyboard.dashboards.common import plots, theme
+from whyboard.dashboards.common.layers import Layer
 from whyboard.dashboards.common.text import Text, facts
 from whyboard.dashboards.common.view import View
 from whyboard.dashboards.common.widgets import Picker, button, column, row
 from whyboard.dashboards.hawkes.feedback import FeedbackButtons
 from whyboard.specs.hawkes.findings import LITTLE_OBSERVED
-from whyboard.specs.hawkes.model import Pair
+from whyboard.specs.pairs import Pair
 from whyboard.specs.wording import digits, p_value, percent, span, time_unit
 
 
 class EdgeView(View):
-    title = "One link"
-    help = "Tap an arrow, or pick any pair."
+    title = "One edge"
+    help = "Click an arrow, or pick any pair."
     needs = ("edges", "pairs", "cohort", "design", "fits", "feedback")
     follows = ("edge", "pending")
     narrowest = 340
@@ -28,19 +28,14 @@ class EdgeView(View):
 
     def build(self) -> list[Any]:
         self.ends = [Picker(label, lambda _: self._pick()) for label in ("Cause", "Effect")]
-        self.plot = plots.render(hv.Area(([0, 1], [0, 0])), 170)
-        self.area = self.plot.renderers[0]
-        self.area.glyph.update(fill_color=theme.BLUE, fill_alpha=0.3, line_color=None)
-        self.line = self.plot.line(
-            "x", "y", source={"x": [], "y": [], "tip": []}, color=theme.BLUE, line_width=2
-        )
-        plots.hover(self.plot, self.line, mode="vline")
+        self.plot = plot = plots.figure(170, x_range=(0, 1), y_range=(0, 1))
+        plot.yaxis.ticker.desired_num_ticks = 4
+        self.curve = Layer(plot.line, "x y tip", "kernel", color=theme.BLUE, line_width=2)
+        plot.varea("x", 0, "y", source=self.curve.source, color=theme.BLUE, alpha=0.3)
+        plots.hover(plot, self.curve.renderer, mode="vline")
         verify = button("Verify", lambda: self.board.shell.open("Verify"))
-        self.kernel, self.facts, self.buttons = (
-            column(plots.pane(self.plot)),
-            Text(),
-            FeedbackButtons(self, verify),
-        )
+        self.kernel, self.facts = column(plots.pane(plot)), Text()
+        self.buttons = FeedbackButtons(self, verify)
         return [row(*(end.widget for end in self.ends)), self.facts, self.kernel, self.buttons.layout]
 
     def draw(self) -> None:
@@ -84,19 +79,15 @@ class EdgeView(View):
         # Up to where nearly all of the effect has come, and at least three steps of a time grid.
         last = min(max(int(np.searchsorted(mass, 0.97 * mass[-1])), 2), len(grid) - 1)
         lags = grid[np.unique(np.linspace(0, last, 120).astype(int))]
-        size, unit = time_unit(lags[-1] * design.window) if clock else (1.0, "time units")
+        size, unit = time_unit(lags[-1] * design.window, clock)
         x, y = lags * design.window / size, design.basis.values(lags) @ kernel * size / design.window
-        tips = [
-            f"{digits(rate)} extra per {unit.removesuffix('s') or unit} after {digits(lag)} {unit}"
-            for lag, rate in zip(x, y)
-        ]
-        self.line.data_source.data = {"x": x, "y": y, "tip": tips}
-        self.area.data_source.data = {"x": np.r_[x, x[-1], x[0]], "y": np.r_[y, 0, 0]}
-        self.plot.x_range.update(start=0, end=x[-1])
-        self.plot.y_range.update(start=0, end=1.05 * y.max())
-        plots.label_axes(
-            self.plot, f"Time after the cause ({unit})", f"Extra per {unit.removesuffix('s') or unit}"
+        per = f"per {unit.removesuffix('s') or unit}"
+        self.curve.show(
+            x, y, [f"{digits(rate)} extra {per} after {digits(lag)} {unit}" for lag, rate in zip(x, y)]
         )
+        plots.set_range(self.plot.x_range, 0, x[-1])
+        plots.set_range(self.plot.y_range, 0, 1.05 * y.max())
+        plots.label_axes(self.plot, f"Time after the cause ({unit})", f"Extra {per}")
 
     def _pick(self) -> None:
         self.selection.inspect(tuple(end.value for end in self.ends))

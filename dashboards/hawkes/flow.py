@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from bokeh import models
 
 from whyboard.dashboards.common import plots, theme
+from whyboard.dashboards.common.layers import Layer, text_layer
 from whyboard.dashboards.common.text import legend, shortened, swatch
 from whyboard.dashboards.common.widgets import column
 from whyboard.engines.hawkes.bands import (
@@ -19,7 +19,7 @@ from whyboard.engines.hawkes.bands import (
     trace_flow,
 )
 from whyboard.specs.hawkes.log import Log
-from whyboard.specs.hawkes.model import Pair
+from whyboard.specs.pairs import Pair
 from whyboard.specs.wording import count, percent, span
 
 COLOURS = {FOLLOWED: theme.PURPLE, NOT_FOLLOWED: theme.BLUE, EFFECT_ONLY: theme.RED}
@@ -30,7 +30,7 @@ NAMES = {
 }
 HEADER, CAPTION = 46, 24
 HALF_BLOCK = 0.16
-BOX = ("left", "right", "top", "bottom", "colour", "alpha", "tip")
+BOX = "left right top bottom"
 LEGEND = legend(
     *(swatch(COLOURS[band], NAMES[band].lower()) for band in NAMES),
     "Height: sequences. Solid: that event came in the window before the effect (or after an unfollowed cause).",
@@ -44,20 +44,13 @@ class FlowPlot:
         self.plot = plot = plots.figure(
             height, x_range=(-0.5, 1), y_range=(height, 0), x_axis_type=None, y_axis_type=None, min_border=0
         )
-        self._boxes = models.ColumnDataSource({key: [] for key in BOX}, name=name)
-        self._chance, self._outline = (models.ColumnDataSource({key: [] for key in BOX}) for _ in range(2))
-        self._labels = models.ColumnDataSource({"x": [], "y": [], "text": [], "align": [], "size": []})
-        sides = {side: side for side in BOX[:4]}
-        boxes = plot.quad(
-            **sides, source=self._boxes, fill_color="colour", fill_alpha="alpha", line_color=None
+        self._boxes = Layer(plot.quad, f"{BOX} fill_color fill_alpha tip", name, line_color=None)
+        self._chance = Layer(plot.quad, f"{BOX} tip", color=theme.GREY, fill_alpha=0.25, line_dash="dashed")
+        self._outline = Layer(plot.quad, BOX, fill_alpha=0, line_color=theme.SELECTED, line_width=3)
+        self._labels = text_layer(
+            plot, "x y text text_align text_font_size", text_baseline="bottom", text_line_height=1.15
         )
-        chance = plot.quad(
-            **sides, source=self._chance, color=theme.GREY, fill_alpha=0.25, line_dash="dashed"
-        )
-        plot.quad(**sides, source=self._outline, fill_alpha=0, line_color=theme.SELECTED, line_width=3)
-        font = {"text_font": {"value": theme.FONT}, "text_font_size": "size", "text_line_height": 1.15}
-        self._text = plot.text("x", "y", "text", source=self._labels, text_align="align", **font).glyph
-        plots.hover(plot, boxes, chance, point_policy="follow_mouse")
+        plots.hover(plot, self._boxes.renderer, self._chance.renderer, point_policy="follow_mouse")
         if on_band:
             plots.on_tap(plot, self._tapped)
         self.layout = column(plots.pane(plot))
@@ -77,31 +70,34 @@ class FlowPlot:
             f"{span(lead, log.clock).replace('time ', '')} before" if lead > 0 else "" for lead in flow.lead
         ]
         headers = [*map(_header, names, ["cause", *leads, "effect"]), "By chance\n(shifted)"]
-        labels: list[tuple] = [(x, HEADER, header, "center", "11px") for x, header in enumerate(headers)]
-        boxes, top = [], float(HEADER)
+        for x, header in enumerate(headers):
+            self._labels.add(x, HEADER, header, "center", "11px")
+        top = float(HEADER)
         for band, name in NAMES.items():
             top += CAPTION
             caption = f"{name}: {count(sizes[band], 'sequence')} ({percent(sizes[band] / len(flow.band))})"
-            labels.append((-HALF_BLOCK, top - 4, caption, "left", "12.5px"))
-            boxes += _band_boxes(flow, band, names, top, scale)
+            self._labels.add(-HALF_BLOCK, top - 4, caption, "left", "12.5px")
+            for box in _band_boxes(flow, band, names, top, scale):
+                self._boxes.add(*box)
             self._extents[band] = top - CAPTION, top + sizes[band] * scale
             top += sizes[band] * scale
         x, top, chance = len(names), HEADER + CAPTION, f"{expected:,.0f}"
-        labels.append((x, top - 4, chance, "center", "12.5px"))
+        self._labels.add(x, top - 4, chance, "center", "12.5px")
         tip = f"With the effect shifted round within each sequence, {chance} would show cause, then effect"
-        _write(self._chance, [(x - HALF_BLOCK, x + HALF_BLOCK, top, top + expected * scale, "", 1, tip)])
-        _write(self._labels, labels)
-        _write(self._boxes, boxes)
-        self.plot.x_range.end, self._text.text_color = x + 0.5, theme.ink(dark)
+        self._chance.add(x - HALF_BLOCK, x + HALF_BLOCK, top, top + expected * scale, tip)
+        for layer in (self._chance, self._labels, self._boxes):
+            layer.flush()
+        self.plot.x_range.end, self._labels.renderer.glyph.text_color = x + 0.5, theme.ink(dark)
         return (
             f"{pair[1]} follows {pair[0]} within {span(window, log.clock)} in {sizes[FOLLOWED]:,} of "
             f"{count(len(flow.band), 'sequence')}. Chance alone would give {chance}."
         )
 
     def highlight(self, band: int | None) -> None:
-        sides = -HALF_BLOCK, len(self.flow.others) + 1 + HALF_BLOCK
-        extents = [self._extents[band]] if band else []
-        _write(self._outline, [(*sides, top + CAPTION, bottom, "", 1, "") for top, bottom in extents])
+        if band:
+            top, bottom = self._extents[band]
+            self._outline.add(-HALF_BLOCK, len(self.flow.others) + 1 + HALF_BLOCK, top + CAPTION, bottom)
+        self._outline.flush()
 
     def _tapped(self, _: float, y: float) -> None:
         for band, (top, bottom) in self._extents.items():
@@ -128,7 +124,3 @@ def _band_boxes(flow: Flow, band: int, names: list[str], top: float, scale: floa
         for run in np.flatnonzero(np.diff(present, prepend=False, append=False)).reshape(-1, 2):
             boxes.append((x - HALF_BLOCK, x + HALF_BLOCK, *level[run], colour, 1.0, tip))
     return boxes
-
-
-def _write(source: Any, rows: list[tuple]) -> None:
-    source.data = {key: [row[place] for row in rows] for place, key in enumerate(source.data)}

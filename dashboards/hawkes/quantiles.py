@@ -18,7 +18,7 @@ MOST_LINES = 40
 
 class QuantilesView(View):
     title = "Does the model get the timing right?"
-    help = "Waiting times, rescaled by the model, lie on the diagonal if it does. Tap a row to pick a line."
+    help = "Waiting times, rescaled by the model, lie on the diagonal if it does. Click a row to pick a line."
     needs = ("cohort", "checks", "rescaling", "misfit")
     slow = True
     narrowest = 440

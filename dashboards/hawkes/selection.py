@@ -4,13 +4,13 @@ import param
 
 from whyboard.dashboards.common.view import Selection
 from whyboard.specs.hawkes.findings import links
-from whyboard.specs.hawkes.model import Pair
+from whyboard.specs.pairs import Pair
 from whyboard.specs.stages import Results
 
 
 class HawkesSelection(Selection):
     edge = param.Parameter(None, doc="The (cause, effect) being inspected, whether or not it is an edge.")
-    node = param.Parameter(None, doc="The event type last tapped.")
+    node = param.Parameter(None, doc="The event type last clicked.")
     unfolded = param.Parameter((), doc="The outcome, then each type whose causes were unfolded after it.")
     pending = param.Parameter({}, doc="Pairs to 'confirmed' or 'deleted', waiting to be applied together.")
     sequences = param.Parameter(None, doc="The identifiers of the brushed sequences.")

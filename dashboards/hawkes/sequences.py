@@ -35,7 +35,7 @@ def time_scale(times: np.ndarray, longest: float, clock: bool) -> tuple[Callable
     """From time to 0..1, its ticks and its unit. Logarithmic where most events would crowd at the start."""
     early, middle = np.quantile(times[times > 0], [0.1, 0.5]) if times.any() else (longest, longest)
     if middle >= longest / 20:
-        size, unit = time_unit(longest) if clock else (1.0, "time units")
+        size, unit = time_unit(longest, clock)
         end = longest / size
         step = next(n for n in 10 ** np.floor(np.log10(end / 5)) * np.array([1, 2, 5, 10]) if n >= end / 5)
         return (
@@ -52,7 +52,7 @@ def time_scale(times: np.ndarray, longest: float, clock: bool) -> tuple[Callable
     for time, text in (CLOCK_TICKS if clock else powers).items():
         if max(ticks) + 1 / 7 < position(time) <= 1:
             ticks[position(time)] = text
-    return position, ticks, "log scale"
+    return position, ticks, "log scale" if clock else "time units, log scale"
 
 
 class SequencesView(View):
@@ -88,7 +88,7 @@ class SequencesView(View):
         page = button("Select these", lambda: self._select(self.shown))
         self.uses = [
             button("Make these the cohort", self._make_cohort),
-            button("Show all", lambda: self._select(self.shown[:0])),
+            button("Clear selection", lambda: self._select(self.shown[:0])),
         ]
         return [self.status, plots.pane(plot), self.legend, row(*self.pagers, page), row(*self.uses)]
 
@@ -114,8 +114,9 @@ class SequencesView(View):
         self.status.say(f"{self.first + 1:,} to {self.first + len(self.shown):,} of {which}{remark}")
         self.pagers[0].disabled = self.first == 0
         self.pagers[1].disabled = self.first + PER_PAGE >= len(listed)
-        for each in self.uses:
-            each.disabled = picked is None
+        # Without a sequence column there is one sequence, which is the cohort already.
+        self.uses[0].disabled = picked is None or not self.results.values["sequence"]
+        self.uses[1].disabled = picked is None
         swatches = (swatch(colours[name], name) for name in dict.fromkeys([cause, effect]))
         self.legend.say(legend(*swatches, swatch(theme.GREY, "other events")))
 
@@ -164,6 +165,5 @@ class SequencesView(View):
         self.selection.param.update(sequences=picked, band=None)
 
     def _make_cohort(self) -> None:
-        # Without a sequence column there is one sequence, which is the cohort already.
         if (column := self.results.values["sequence"]) and self.selection.sequences is not None:
             self.board.edit(where={**self.board.spec.where, column: list(self.selection.sequences)})

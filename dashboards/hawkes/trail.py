@@ -68,7 +68,7 @@ def follow_trail(now: Results, states: list[dict], index: int, job: Job) -> pd.D
 
 class TrailView(View):
     title = "Did the feedback help?"
-    help = "A mark per model of this cohort, window and method; higher is better. Tap one to return to it."
+    help = "A mark per model of this cohort, window and method; higher is better. Click one to return to it."
     needs = ("diagnostics", "explosion")
     slow = True
     narrowest = 560

@@ -171,4 +171,4 @@ def test_a_report_names_no_patient(tmp_path):
         wb.example("hawkes").clone(where={"patient": [f"P{n:03}" for n in range(1, 99)]}), tmp_path / "r.html"
     )
     page = (tmp_path / "r.html").read_text()
-    assert "Chance alone would give" in page and "P001" not in page
+    assert "Chance alone would give" in page and "P001" not in page and "Select:" not in page
