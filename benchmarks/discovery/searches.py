@@ -18,7 +18,9 @@ from whyboard.engines.discovery.search import NAMES, Method, draw_all, search_al
 
 TARGETS = {"fges": "5x", "boss": "5x, as accurate", "fci": "2x"}
 SIZES = [(50, 2, 10), (100, 2, 5), (100, 4, 3), (500, 2, 1)]  # variables, degree, graphs
-TETRAD_CAP, CAUSAL_LEARN_CAP = 8, 6
+# Arrowhead precision varies by about 0.04 between graphs, so it takes many to tell who is more accurate.
+BOSS_SIZES = [(50, 2, 50), (100, 2, 40), (100, 4, 10), (200, 2, 5), (500, 2, 1)]
+TETRAD_CAP, CAUSAL_LEARN_CAP = 8, 6  # seconds; for Tetrad, a graph
 ABSENT = "tetrad-port was not run: set WHYBOARD_TETRAD_PYTHON to a Python 3.12 that has it"
 
 
@@ -55,7 +57,7 @@ def _beside_tetrad(
 ) -> Row:
     if not peers.TETRAD_PYTHON:
         return Row(what, seconds / per, target=TARGETS[algorithm], note=f"{_note(ours, [], dags)}; {ABSENT}")
-    theirs, graphs = peers.tetrad(algorithm, tables, TETRAD_CAP, **settings)
+    theirs, graphs = peers.tetrad(algorithm, tables, TETRAD_CAP * per, **settings)
     return Row(
         what,
         seconds / per,
@@ -74,7 +76,7 @@ def _search_each(tables: Sequence[np.ndarray], algorithm: str) -> list[np.ndarra
 def against_tetrad(seed: int) -> Iterator[Row]:
     for algorithm in TARGETS:
         one_search(workload(10, 2, seed)[0], algorithm)
-        for variables, degree, graphs in SIZES:
+        for variables, degree, graphs in BOSS_SIZES if algorithm == "boss" else SIZES:
             tables, dags = zip(*(workload(variables, degree, seed + number) for number in range(graphs)))
             seconds, ours = _on_one_core(partial(_search_each, tables, algorithm))
             what = f"{NAMES[algorithm]}, {variables} variables of degree {degree}" + f", mean of {graphs}" * (

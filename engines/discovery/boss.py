@@ -27,6 +27,7 @@ from whyboard.engines.discovery.partial import (
 from whyboard.engines.discovery.pattern import Pattern, pattern_of
 
 LEAST_GAIN = 1e-6
+CROWDED = 50  # variables
 MOST_RESTARTED = 120  # variables; larger graphs gain little from restarts, and get fewer in proportion
 MOST_BRANCHES = 6_000_000  # the trees start afresh when they hold this many
 MOVES_BETWEEN_CHECKS = 50
@@ -40,6 +41,14 @@ class Trees(NamedTuple):
     used: np.ndarray  # one number: the branches so far
     mentions: np.ndarray  # [y, x]: x is somewhere in y's tree, so that its place can matter to y
     path: np.ndarray  # the parents last grown
+
+
+def surcharge(variables: int) -> float:
+    """What each coefficient costs beyond the penalty, so that chance edges per variable stop growing with the graph.
+
+    An unrelated pair passes a cost c with a probability near exp(-c / 2), and a variable is paired with all others.
+    """
+    return 2 * np.log(max(variables / CROWDED, 1))
 
 
 def search(problem: Problem, restarts: int, check: Callable[[], None]) -> Pattern:
@@ -196,8 +205,8 @@ def _shrink(problem: Problem, path: np.ndarray, y: int, removable: int, size: in
 
     In the inverse of the family's matrix, conditioning on a variable is the same as dropping it.
     """
-    start, rows = problem.start, problem.size[problem.time[y]]
-    path[size], width = y, 0
+    start, rows, cost = problem.start, problem.size[problem.time[y]], problem.cost[problem.time[y]]
+    path[size], width = y, np.int64(0)
     for i in range(size + 1):
         width += start[path[i] + 1] - start[path[i]]
     inverse, begins = np.empty((width, width)), np.empty(size + 2, np.int64)
@@ -212,7 +221,7 @@ def _shrink(problem: Problem, path: np.ndarray, y: int, removable: int, size: in
         for i in range(removable):
             if path[i] >= 0:
                 share = wilks(inverse, begins[i], begins[i + 1], stack, k, after)
-                value = -gain(share, rows, problem.penalty, (begins[i + 1] - begins[i]) * (after - k))
+                value = -gain(share, rows, cost, (begins[i + 1] - begins[i]) * (after - k))
                 if value > most:
                     worst, most = i, value
         if worst < 0:

@@ -50,7 +50,7 @@ def climb(problem: Problem, pattern: Pattern, moves: Moves, stack: Stack, forwar
     """Make up to `steps` moves, and say whether there may be more."""
     gains, best = moves.gain, moves.best
     while steps:
-        y = 0
+        y = np.int64(0)  # a plain 0 would compile its callees twice
         for v in range(len(best)):
             if moves.stale[v]:
                 _score_target(problem, pattern, moves, stack, v, forward)
@@ -137,7 +137,7 @@ def _score_target(
                 first, last = start[leaving], start[leaving + 1]
                 after = push(matrix, start[y], start[y + 1], stack, k, width)
                 share = wilks(matrix, first, last, stack, k, after)
-                value = -gain(share, size, problem.penalty, (last - first) * (after - k))
+                value = -gain(share, size, problem.cost[problem.time[y]], (last - first) * (after - k))
                 if value > 0:
                     _keep(moves, y, leaving, clique, value)
             # On to the next clique, depth first.

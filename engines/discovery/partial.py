@@ -27,7 +27,7 @@ class Problem(NamedTuple):
     time: np.ndarray
     may_cause: np.ndarray  # [effect, cause]
     must_cause: np.ndarray
-    penalty: float
+    cost: np.ndarray  # of one coefficient, in each matrix
 
 
 class Stack(NamedTuple):
@@ -35,9 +35,12 @@ class Stack(NamedTuple):
     left: np.ndarray
 
 
-def pose(moments: Moments, start: np.ndarray, knowledge: Knowledge, penalty: float) -> Problem:
+def pose(
+    moments: Moments, start: np.ndarray, knowledge: Knowledge, penalty: float, surcharge: float = 0.0
+) -> Problem:
     masks = np.ascontiguousarray(knowledge.searchable().T), np.ascontiguousarray(knowledge.required.T)
-    return Problem(moments.correlation, moments.rows, start, knowledge.time, *masks, float(penalty))
+    cost = penalty * np.log(moments.rows) + surcharge
+    return Problem(moments.correlation, moments.rows, start, knowledge.time, *masks, cost)
 
 
 def new_stack(problem: Problem) -> Stack:
@@ -113,8 +116,8 @@ def wilks(matrix: np.ndarray, first: int, last: int, stack: Stack, before: int, 
 
 
 @kernel
-def gain(share: float, size: float, penalty: float, freedom: int) -> float:
-    return -size * np.log(share) - penalty * freedom * np.log(size)
+def gain(share: float, size: float, cost: float, freedom: int) -> float:
+    return -size * np.log(share) - cost * freedom
 
 
 @kernel
@@ -126,14 +129,15 @@ def improving(problem: Problem, y: int, stack: Stack, k: int, causes: np.ndarray
     # With as many parents as half the rows, a resample would fit anything.
     if after > size / 2:
         return 0
-    enough = np.exp(-problem.penalty * (after - k) * np.log(size) / size)
+    cost = problem.cost[problem.time[y]]
+    enough = np.exp(-cost * (after - k) / size)
     found = 0
     for x in range(len(start) - 1):
         first, last = start[x], start[x + 1]
         if (last - first == 1 and left[after, first] >= enough * left[k, first]) or not may_cause[y, x]:
             continue
         share = wilks(matrix, first, last, stack, k, after)
-        gains[found] = gain(share, size, problem.penalty, (last - first) * (after - k))
+        gains[found] = gain(share, size, cost, (last - first) * (after - k))
         causes[found] = x
         found += gains[found] > 0
     return found

@@ -72,7 +72,8 @@ def search(
     method: Method,
     check: Callable[[], None] = _carry_on,
 ) -> Found:
-    problem = pose(moments, start, knowledge, method.penalty)
+    surcharge = boss.surcharge(len(start) - 1) if method.algorithm == "boss" else 0.0
+    problem = pose(moments, start, knowledge, method.penalty, surcharge)
     if method.algorithm == "fci":
         return fci.search(problem, knowledge, method.alpha, method.depth, check)
     if method.algorithm == "sem":

@@ -22,7 +22,7 @@ def additions(problem: Problem, dag: np.ndarray) -> Iterator[tuple[int, int, flo
     """Each next edge, with its index less its penalty. Of tied edges, the one with the first cause is taken."""
     dag, reach = dag.copy(), descendants(dag)
     dimension = np.diff(problem.start)
-    cost = problem.penalty * np.outer(dimension, dimension * np.log(problem.size[problem.time]))
+    cost = np.outer(dimension, dimension * problem.cost[problem.time])
     while (free := problem.may_cause.T & ~dag & ~reach.T).any():
         worth = np.where(free, modification_indices(problem, dag, reach) - cost, -np.inf)
         best = worth.max()

@@ -153,7 +153,7 @@ def collides(problem: Problem, found: Separations, stack: Stack, a: int, c: int,
     The second part changes nothing for exact tests. It stops a weak chain from passing for a collider.
     """
     size = found.size[a, c]
-    family, width = np.empty(size + 3, np.int64), 0
+    family, width = np.empty(size + 3, np.int64), np.int64(0)
     for i in range(size):
         family[i] = found.members[a, c, i]
         if family[i] == middle:

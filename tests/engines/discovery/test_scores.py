@@ -108,6 +108,11 @@ def test_the_default_search_is_accurate(variables, degree, first_seed):
     assert (mean >= [0.94, 0.94, 0.85, 0.85]).all(), mean
 
 
+def test_chance_edges_do_not_spoil_a_wide_graph():
+    rows, dag = workload(500, 2, 0)
+    assert (accuracy(one_search(rows), dag) > 0.96).all()
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_modification_indices_equal_the_score_test(seed):
     rng = np.random.default_rng(seed)
@@ -179,4 +184,4 @@ def test_true_knowledge_gives_the_true_pattern(algorithm, seed):
 @pytest.mark.full
 def test_a_thousand_variables():
     rows, dag = workload(1000, 2, 0)
-    assert (accuracy(one_search(rows), dag)[:2] > [0.8, 0.98]).all()
+    assert (accuracy(one_search(rows), dag)[:2] > [0.98, 0.98]).all()
