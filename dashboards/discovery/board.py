@@ -5,7 +5,7 @@ import pandas as pd
 
 from whyboard.dashboards.common.board import Board
 from whyboard.dashboards.discovery.causes import CausesView, LinkedCausesView
-from whyboard.dashboards.discovery.differences import DifferencesView
+from whyboard.dashboards.discovery.differences import EdgesComparedView
 from whyboard.dashboards.discovery.edge import EdgeView
 from whyboard.dashboards.discovery.effects import EffectsView, ExportView
 from whyboard.dashboards.discovery.evidence import EvidenceView
@@ -31,7 +31,7 @@ class DiscoveryBoard(Board):
         "study": StudyView,
         "occurrence": OccurrenceView,
         "recovery": RecoveryView,
-        "differences": DifferencesView,
+        "differences": EdgesComparedView,
     }
     pages = {
         "Graph": [["graph", ["edge", "evidence"]]],

@@ -1,5 +1,6 @@
 """The consensus graph."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,12 @@ from whyboard.dashboards.common import theme
 from whyboard.dashboards.common.graph import Edge, Graph, Node
 from whyboard.dashboards.common.text import Text, legend, shortened
 from whyboard.dashboards.common.view import View
-from whyboard.dashboards.common.widgets import button, row
+from whyboard.dashboards.common.widgets import row
 from whyboard.dashboards.discovery import drawing
+from whyboard.dashboards.discovery.buttons import Buttons
 from whyboard.dashboards.discovery.selection import pair_in_focus
 from whyboard.specs.discovery.dataset import Variable
-from whyboard.specs.wording import percent
+from whyboard.specs.wording import count, percent
 
 MOST_EDGES = 600
 MOST_LEGIBLE = 60  # nodes; a larger graph opens on one neighbourhood
@@ -22,8 +24,8 @@ MOST_NODES = 300
 
 class CausesView(View):
     title = "What causes what"
-    help = "Tap an edge to see its evidence, and to forbid, require or reverse it."
-    needs = ("edges", "associations", "dataset", "prior")
+    help = "Click an edge to see its evidence, and to forbid, require or reverse it."
+    needs = ("edges", "less_stable", "associations", "dataset", "prior")
     reads = ("resamples",)
     follows = ("edge", "node")
     narrowest = 560
@@ -37,18 +39,19 @@ class CausesView(View):
             on_nothing=lambda: self.selection.param.update(node=None),
         )
         self.legend = Text(styles={"flex": "1 1 300px"})
-        self._whole = False
-        self.extent = button("Show all", self._toggle_extent)
-        return [self.graph.pane, row(self.legend, self.extent, button("Tidy", self._tidy))]
+        self._whole = self._pale = False
+        self.buttons = Buttons()
+        return [self.graph.pane, row(self.legend, self.buttons)]
 
     def draw(self) -> None:
         variables, edges = self.results.get("dataset").variables, self.results.edges
         names = self._names_shown()
-        self.extent.param.update(
-            visible=MOST_LEGIBLE < len(variables) <= MOST_NODES,
-            label="Show fewer" if self._whole else "Show all",
+        shown, weak = (
+            each[each.source.isin(names) & each.target.isin(names)].head(MOST_EDGES)
+            for each in (edges, self.results.get("less_stable"))
         )
-        shown = edges[edges.source.isin(names) & edges.target.isin(names)].head(MOST_EDGES)
+        self._show_buttons(len(variables), len(weak))
+        weak = weak if self._pale else weak[:0]
         resampled = bool(self.results.values["resamples"])
         dashed = [
             Edge(
@@ -63,12 +66,16 @@ class CausesView(View):
             if a in names and b in names
         ]
         nodes = [_node(variable) for variable in variables if variable.name in names]
-        self.graph.show(nodes, drawing.arrows(shown, resampled) + dashed, self.dark, self._bands(names))
+        pale = [replace(edge, colour=theme.GREY, width=1.5) for edge in drawing.arrows(weak, resampled)]
+        self.graph.show(
+            nodes, drawing.arrows(shown, resampled) + dashed + pale, self.dark, self._bands(names)
+        )
         entries = [
-            *drawing.mark_legend(shown.mark),
+            *drawing.mark_legend([*shown.mark, *weak.mark]),
             *["dashed: associated, within a tier without edges"] * bool(dashed),
             *["wider: in more resamples"] * (resampled and len(shown) > 0),
             *drawing.verdict_legend(drawing.verdicts(shown)),
+            *["thin and grey: in the whole data, but in too few resamples"] * bool(pale),
             *[f"showing {len(nodes)} variables around the chosen pair"] * (len(nodes) < len(variables)),
             *[f"showing the {MOST_EDGES} best supported edges"] * (len(shown) == MOST_EDGES),
         ]
@@ -99,6 +106,20 @@ class CausesView(View):
                 (touching if len(touching) else rest.head(1))[["source", "target"]].to_numpy().ravel()
             )
         return set(list(near)[:NEIGHBOURHOOD])
+
+    def _show_buttons(self, variables: int, weak: int) -> None:
+        actions = {}
+        if weak:
+            actions[f"{'Hide' if self._pale else 'Show'} {count(weak, 'less stable edge')}"] = (
+                self._toggle_pale
+            )
+        if MOST_LEGIBLE < variables <= MOST_NODES:
+            actions["Show fewer" if self._whole else "Show all"] = self._toggle_extent
+        self.buttons.show(actions | {"Tidy": self._tidy}, self.dark)
+
+    def _toggle_pale(self) -> None:
+        self._pale = not self._pale
+        self._tidy()
 
     def _toggle_extent(self) -> None:
         self._whole = not self._whole

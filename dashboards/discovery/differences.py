@@ -2,9 +2,8 @@
 
 from typing import Any
 
+from whyboard.dashboards.common.comparison import DifferencesView
 from whyboard.dashboards.common.table import DataTable
-from whyboard.dashboards.common.text import Text
-from whyboard.dashboards.common.view import ComparisonView
 
 HEADERS = {
     "change": "Change",
@@ -15,19 +14,13 @@ HEADERS = {
 }
 
 
-class DifferencesView(ComparisonView):
-    title = "What differs"
+class EdgesComparedView(DifferencesView):
     needs = ("edges", "headline")
-    in_report = False
     narrowest = 560
 
-    def build(self) -> list[Any]:
-        self.summary, self.table = Text(), DataTable(rows=15)
-        return [self.summary, self.table]
+    def build_details(self) -> list[Any]:
+        self.table = DataTable(rows=15)
+        return [self.table]
 
-    def draw(self) -> None:
-        self.table.visible = self.results is not None
-        if self.results is None:
-            return self.summary.say("Save an analysis, change something, and press Compare.")
-        self.summary.say(self.results.get("headline"))
+    def draw_details(self) -> None:
         self.table.show(self.results.edges[list(HEADERS)].rename(columns=HEADERS))

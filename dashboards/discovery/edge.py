@@ -6,22 +6,17 @@ from typing import Any
 import numpy as np
 
 from whyboard.dashboards.common import theme
-from whyboard.dashboards.common.text import Text, joined, markup, shortened
+from whyboard.dashboards.common.text import Text, bar, bar_chart, markup, shortened
 from whyboard.dashboards.common.view import View
-from whyboard.dashboards.common.widgets import Picker, button, row
+from whyboard.dashboards.common.widgets import Picker, row
+from whyboard.dashboards.discovery.buttons import Buttons
 from whyboard.dashboards.discovery.drawing import SYMBOLS
-from whyboard.dashboards.discovery.selection import Pair, pair_in_focus
+from whyboard.dashboards.discovery.selection import pair_in_focus
 from whyboard.engines.discovery.consensus import KINDS
 from whyboard.specs.discovery.findings import meaning
 from whyboard.specs.discovery.model import edge_frame
-from whyboard.specs.sources.table import folded
+from whyboard.specs.pairs import Pair, without_pairs
 from whyboard.specs.wording import percent
-
-BAR = (
-    '<div title="{}" style="display: grid; grid-template-columns: minmax(0, 3fr) 2fr 40px; gap: 8px; '
-    'align-items: center; font-size: 13px"><span>{}</span><span style="height: 10px; border-radius: 2px; '
-    'background: {}; width: {}%"></span><span style="text-align: right">{}</span></div>'
-)
 
 
 class EdgeView(View):
@@ -34,9 +29,8 @@ class EdgeView(View):
         self.ends = [Picker(label, lambda _: self._pick()) for label in ("From", "To")]
         # One pane, and buttons that are disabled rather than hidden: each pane that changes lays the page out anew.
         self.text = Text()
-        actions = ("Forbid", "Forbid both", "Require", "Reverse", "Reset")
-        self.buttons = {label: button(label, partial(self._judge, label), margin=(3, 0)) for label in actions}
-        return [row(*(end.widget for end in self.ends)), self.text, row(*self.buttons.values())]
+        self.buttons = Buttons()
+        return [row(*(end.widget for end in self.ends)), self.text, self.buttons]
 
     def draw(self) -> None:
         names = self.results.get("dataset").names
@@ -46,8 +40,10 @@ class EdgeView(View):
         a, b = names.index(source), names.index(target)
         known = self.results.get("prior").knowledge
         later, closed = known.later(), bool(known.associated(a, b))
-        edited = any(
-            _among(pair, [self._pair, self._pair[::-1]]) for pairs in self._lists().values() for pair in pairs
+        judged = [pair for pairs in self._lists().values() for pair in pairs]
+        edited = (
+            without_pairs(judged, [self._pair, self._pair[::-1]], self.results.get("dataset").spellings)
+            != judged
         )
         offered = {
             "Forbid": not (known.forbidden[a, b] or later[a, b] or closed),
@@ -56,8 +52,9 @@ class EdgeView(View):
             "Reverse": not (known.required[b, a] or later[b, a] or closed),
             "Reset": edited,
         }
-        for label, each in self.buttons.items():
-            each.disabled = not offered[label]
+        self.buttons.show(
+            {label: partial(self._judge, label) if on else None for label, on in offered.items()}, self.dark
+        )
         facts = ["Their tier allows no edge between them, only an association."] * closed
         for cause, effect in ((a, b), (b, a)):
             arrow = f"{shortened(names[cause], 24)} → {shortened(names[effect], 24)}"
@@ -80,10 +77,11 @@ class EdgeView(View):
         if self.results.get("prior").knowledge.associated(a, b):
             entries = [("The pair is dependent", "associated", theme.BLUE, shares.sum())]
         entries.append(("The pair is not joined", "no edge", theme.GREY, max(round(1 - shares.sum(), 9), 0)))
-        return joined(
-            markup(BAR, *entry[:3], round(100 * entry[3], 1), percent(round(entry[3], 9)))
-            for entry in entries
-        )
+        bars = [
+            (label, bar(share, colour, percent(round(share, 9)), tip))
+            for tip, label, colour, share in entries
+        ]
+        return bar_chart(bars, 55)
 
     def _lists(self) -> dict[str, Any]:
         # From the spec, not the results, which lag behind it while a search runs.
@@ -104,14 +102,10 @@ class EdgeView(View):
             "Reset": ([pair, back], [pair, back], [], []),
         }
         lists = {
-            name: [each for each in pairs if not _among(each, removed)] + added
+            name: without_pairs(pairs, removed, self.results.get("dataset").spellings) + added
             for (name, pairs), removed, added in zip(
                 self._lists().items(), changes[action][:2], changes[action][2:]
             )
         }
         self.selection.param.update(edge=back if action == "Reverse" else pair)
         self.board.edit(**lists)
-
-
-def _among(pair: Pair, pairs: list[Pair]) -> bool:
-    return any(tuple(map(folded, pair)) == tuple(map(folded, other)) for other in pairs)

@@ -25,8 +25,7 @@ class EffectsView(View):
     needs = ("effects", "whole")
 
     def build(self) -> list[Any]:
-        self.plot = plots.figure(300, "Effect, in the unit of its row", y_range=(1, 0))
-        self.plot.ygrid.visible = False
+        self.plot = plots.row_figure(300, "Effect, in the unit of its row")
         self.sizes = models.ColumnDataSource(
             {key: [] for key in ("y", "effect", "low", "high", "colour", "tip")}, name="effects"
         )
@@ -54,8 +53,7 @@ class EffectsView(View):
             f"{shortened(e.source, 18)} → {shortened(e.target, 18)} ({shortened(e.unit, 40)})"
             for e in shown.itertuples()
         ]
-        plots.label_ticks(self.plot.yaxis, dict(enumerate(labels)))
-        self.plot.y_range.update(start=len(shown) - 0.4, end=-0.6)
+        plots.label_rows(self.plot, labels, 90)
         self.plot.height = 60 + 20 * len(shown)
         open_edges = len(whole) - len(set(zip(effects.source, effects.target)))
         entries = [

@@ -9,7 +9,7 @@ from bokeh import models
 from whyboard.dashboards.common import plots, theme
 from whyboard.dashboards.common.text import Text, legend, shortened, swatch
 from whyboard.dashboards.common.view import View
-from whyboard.dashboards.common.widgets import button, row
+from whyboard.dashboards.discovery.buttons import Buttons
 from whyboard.dashboards.discovery.selection import pair_in_focus
 from whyboard.engines.discovery.effects import adjusted
 from whyboard.specs.discovery.dataset import Dataset, Variable
@@ -68,12 +68,8 @@ class EvidenceView(View):
         plots.hover(self.plot, dots, self.means)
         plots.on_brush(self.plot, self._brushed, "both")
         self.pane, self.legend, self.status = plots.pane(self.plot), Text(), Text(look="muted")
-        self.actions = row(
-            button("Make these the cohort", self._make_cohort, primary=True),
-            button("Clear", lambda: self.selection.param.update(people=None)),
-        )
-        self.upper = button("Select the top quarter", self._select_top, variant="text", margin=0)
-        return [self.pane, self.legend, self.status, self.actions, self.upper]
+        self.buttons = Buttons()
+        return [self.pane, self.legend, self.status, self.buttons]
 
     def draw(self) -> None:
         dataset = self.results.get("dataset")
@@ -81,7 +77,9 @@ class EvidenceView(View):
         self.pane.visible = dataset.people is not None
         if dataset.people is None:
             self.legend.say("A covariance matrix has no rows to show.")
-            self.actions.visible, self.upper.visible, self._content = False, False, None
+            self.status.say("")
+            self.buttons.show({}, self.dark)
+            self._content = None
             return
         variable = dict(zip(dataset.names, dataset.variables))
         others = [variable[a] for a, b in self.results.get("dag").edges if b == target and a != source]
@@ -99,7 +97,6 @@ class EvidenceView(View):
         self.marks.data = {"x": x.places[shown], "y": y.places[shown], "tip": tips}
         self._draw_trend()
         self._label_axes()
-        self.upper.label = f"Select the top {'category' if y.variable.levels else 'quarter'}"
         sampled = f"{len(shown):,} of " * (len(shown) < len(known))
         entries: list[Any] = [swatch(theme.BLUE, f"{sampled}{dataset.people.counted(len(known))}")]
         entries += [swatch(theme.ink(self.dark), "means")] * bool(len(self.trend.data["x"]))
@@ -149,7 +146,10 @@ class EvidenceView(View):
         dataset, people = self.results.get("dataset"), self.selection.people
         marked = self._shown[np.isin(self._shown, [] if people is None else people)]
         self.brushed.data = {key: axis.places[marked] for key, axis in zip("xy", self._axes)}
-        self.actions.visible, self.upper.visible = people is not None, people is None and len(self._known) > 0
+        top = f"Select the top {'category' if self._axes[1].variable.levels else 'quarter'}"
+        idle = {top: self._select_top if len(self._known) else None}
+        busy = {"Make these the cohort": self._make_cohort, "Clear selection": self._clear}
+        self.buttons.show(idle if people is None else busy, self.dark)
         self.status.say("" if people is None else _portrait(dataset, people))
 
     def _brushed(self, box: dict) -> None:
@@ -161,6 +161,9 @@ class EvidenceView(View):
             places, slack = (places.round(), JITTER) if axis.variable.levels else (places, 0)
             inside &= (places >= low - slack) & (places <= high + slack)
         self.selection.people = self._known[inside] if inside.any() else None
+
+    def _clear(self) -> None:
+        self.selection.people = None
 
     def _select_top(self) -> None:
         y = self._axes[1]

@@ -6,7 +6,7 @@ import numpy as np
 from bokeh import models
 
 from whyboard.dashboards.common import plots, theme
-from whyboard.dashboards.common.text import Text, legend, ramp, shortened, swatch
+from whyboard.dashboards.common.text import Text, legend, ramp, swatch
 from whyboard.dashboards.common.view import View
 from whyboard.dashboards.discovery.selection import pair_in_focus
 from whyboard.engines.discovery.consensus import KINDS
@@ -19,7 +19,7 @@ MOST_NUMBERED = 15
 
 class MatrixView(View):
     title = "How often, and which way"
-    help = "Percent of resamples with an edge from row to column. Tap a cell to pick it."
+    help = "Percent of resamples with an edge from row to column. Click a cell to pick it."
     needs = ("edges", "tallied", "dataset", "prior")
     follows = ("edge",)
     narrowest = 520
@@ -89,10 +89,7 @@ class MatrixView(View):
                 for c, e, s, out in zip(cause, effect, shares, ruled_out)
             ],
         }
-        labels = {n: shortened(name, 16) for n, name in enumerate(self.names)}
-        plots.label_ticks([*self.plot.xaxis, *self.plot.yaxis], labels)
-        self.plot.x_range.update(start=-0.5, end=len(kept) - 0.5)
-        self.plot.y_range.update(start=len(kept) - 0.5, end=-0.5)
+        plots.label_matrix(self.plot, self.names, 16)
         entries = [
             ramp("Resamples", theme.magnitude(self.dark), "1%", "100%"),
             *[swatch(f"{theme.GREY}66", "ruled out by the knowledge")] * bool(ruled_out.any()),
@@ -112,6 +109,5 @@ class MatrixView(View):
         self.marked.data = {"x": [x for x, _ in cells], "y": [y for _, y in cells]}
 
     def _tapped(self, x: float, y: float) -> None:
-        effect, cause = round(x), round(y)
-        if cause != effect and min(cause, effect) >= 0 and max(cause, effect) < len(self.names):
-            self.selection.param.update(edge=(self.names[cause], self.names[effect]), node=None)
+        if (cell := plots.cell_at(x, y, self.names)) and cell[0] != cell[1]:
+            self.selection.param.update(edge=cell, node=None)

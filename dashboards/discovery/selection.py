@@ -4,14 +4,13 @@ import param
 
 from whyboard.dashboards.common.view import Selection
 from whyboard.specs.discovery.findings import clearest
+from whyboard.specs.pairs import Pair
 from whyboard.specs.stages import Results
-
-Pair = tuple[str, str]
 
 
 class DiscoverySelection(Selection):
     edge = param.Parameter(None, doc="The two variables being inspected, whether or not they are joined.")
-    node = param.Parameter(None, doc="The variable last tapped.")
+    node = param.Parameter(None, doc="The variable last clicked.")
     people = param.Parameter(None, doc="The brushed people's positions in the cohort.")
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from whyboard.specs.stages import Pipeline, Results
-from whyboard.specs.wording import count
+from whyboard.specs.wording import count, series
 
 comparison = Pipeline("discovery comparison")
 CHANGES = ["only first", "only second", "other marks", "same"]
@@ -36,10 +36,18 @@ def edges(first: Results, second: Results) -> pd.DataFrame:
 @comparison.stage
 def headline(edges: pd.DataFrame) -> str:
     first, second, turned, same = (int((edges.change == change).sum()) for change in CHANGES)
-    return (
-        f"The two share {count(same, 'edge')}, and {turned:,} more with other marks. "
-        f"Only the first has {first:,}, and only the second {second:,}."
-    )
+    parts = [
+        (same, "in both"),
+        (turned, "in both but with other marks"),
+        (first, "only in the first"),
+        (second, "only in the second"),
+    ]
+    found = [
+        f"{count(number, 'edge')} {'is' if number == 1 else 'are'} {where}"
+        for number, where in parts
+        if number
+    ]
+    return f"{series(found)}." if found else "Neither has an edge."
 
 
 @comparison.stage

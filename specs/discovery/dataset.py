@@ -1,7 +1,6 @@
 """From a cohort or a covariance matrix to the variables that are searched. What is left out is named."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -15,17 +14,18 @@ from whyboard.engines.discovery.sample import Sample
 from whyboard.engines.discovery.screening import redundant
 from whyboard.specs.discovery.people import FEWEST_ROWS, People, pipeline
 from whyboard.specs.settings import listed
-from whyboard.specs.sources.columns import cell_text
+from whyboard.specs.sources.columns import NOT_AVAILABLE, cell_text
 from whyboard.specs.sources.covariance import Covariance, read_covariance
+from whyboard.specs.sources.identifiers import IDENTIFIER
 from whyboard.specs.sources.table import Table, match_name
-from whyboard.specs.wording import count, percent
+from whyboard.specs.wording import count, percent, series
 
 MOST_COLUMNS = 3_000  # an indicator counts as one
 MOST_LEVELS = 20  # unless the column is named in `variables`
 MOST_NAMED_LEVELS = 100
 LEAST_PRESENT = 0.2
 MOST_NAMED = 40  # in one note
-IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|rid|ptid|uid|subject|patient)$|^unnamed: \d+$)|[a-z](ID|Id)$")
+BLANKS = {*NOT_AVAILABLE, "?"} - {"none", "-"}  # those two are common answers
 
 
 @dataclass(frozen=True)
@@ -120,11 +120,7 @@ def dataset(
     found, cohort = _enough_rows(found, cohort, complete, notes)
     found = _leave_out(found, [np.nanmin(v.values) == np.nanmax(v.values) for v in found], notes, "constant")
     found, sample = _independent(found, _sample(found), notes)
-    if coded := [v.measurement for v in found if v.levels and cohort.table.kind(v.measurement) == "number"]:
-        notes.append(
-            f"Taken as categories, since they hold at most {categories} whole numbers: "
-            f"{listing(dict.fromkeys(coded), MOST_NAMED)}. `categories` sets that limit."
-        )
+    notes += _category_notes(found, cohort.table, categories)
     return Dataset(tuple(found), sample, len(cohort), cohort, spellings, tuple(notes))
 
 
@@ -142,6 +138,26 @@ def analysed(dataset: Dataset) -> pd.DataFrame:
         )
 
     return pd.DataFrame({v.name: column(v) for v in dataset.variables}, dataset.people.keys)
+
+
+def _category_notes(found: list[Variable], table: Table, categories: int) -> Iterator[str]:
+    if coded := [v.measurement for v in found if v.levels and table.kind(v.measurement) == "number"]:
+        yield (
+            f"Taken as categories, since they hold at most {categories} whole numbers: "
+            f"{listing(dict.fromkeys(coded), MOST_NAMED)}. `categories` sets that limit."
+        )
+    doubtful = [
+        f"{v.levels[int(place)]!r} in {v.measurement}"
+        for v in found
+        if v.levels and v.measurement not in coded
+        for place, times in pd.Series(v.values).value_counts().sort_index().items()
+        if times == 1 or v.levels[int(place)].lower() in BLANKS
+    ]
+    if doubtful:
+        yield (
+            f"Taken as a category, though it occurs once or looks like a missing value: "
+            f"{series(dict.fromkeys(doubtful), MOST_NAMED)}. `recode` or `missing` in `data` changes that."
+        )
 
 
 def _check_size(columns: int) -> None:
@@ -276,10 +292,9 @@ def _enough_rows(
 
 
 def _sample(found: list[Variable]) -> Sample:
-    blocks = [variable.columns() for variable in found]
-    start = np.append(0, np.cumsum([block.shape[1] for block in blocks]))
+    start = np.append(0, np.cumsum([len(v.indicated()) - 1 if v.levels else 1 for v in found]))
     _check_size(start[-1])
-    values = np.hstack(blocks)
+    values = np.hstack([variable.columns() for variable in found])
     # An order that depends on the values alone, so that the order of the data's rows cannot change a resample.
     order = np.argsort(
         pd.util.hash_pandas_object(pd.DataFrame(values + 0.0).fillna(np.inf), index=False).to_numpy()

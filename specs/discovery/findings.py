@@ -1,4 +1,4 @@
-"""The results in words."""
+"""The findings in words."""
 
 import pandas as pd
 
@@ -11,7 +11,7 @@ from whyboard.specs.discovery.people import pipeline
 from whyboard.specs.discovery.prior import Prior
 from whyboard.specs.discovery.scoring import Truth
 from whyboard.specs.discovery.studies import MOST_VARIABLES
-from whyboard.specs.wording import count, percent
+from whyboard.specs.wording import count, percent, series
 
 MEANINGS = {
     "-->": "{0} appears to cause {1}",
@@ -21,10 +21,16 @@ MEANINGS = {
     "<->": "{0} and {1} share a hidden cause, and neither causes the other",
 }
 MOST_EDGES = 12
+DOUBT = "the resamples disagree on the direction"
 
 
 def meaning(source: str, target: str, mark: str) -> str:
     return MEANINGS[mark].format(source, target)
+
+
+def is_doubtful(frequency: float, mark_frequency: float) -> bool:
+    """Whether over a third of the resamples that joined a pair gave it other marks than the commonest."""
+    return 3 * mark_frequency < 2 * frequency - 1e-9
 
 
 def clearest(dataset: Dataset, edges: pd.DataFrame) -> tuple[str, str, str]:
@@ -32,6 +38,19 @@ def clearest(dataset: Dataset, edges: pd.DataFrame) -> tuple[str, str, str]:
     measurement = {variable.name: variable.measurement for variable in dataset.variables}
     rows = zip(edges.source.tolist(), edges.target.tolist(), edges.mark.tolist())
     return min(rows, key=lambda edge: (measurement[edge[0]] == measurement[edge[1]], edge[2] != "-->"))
+
+
+@pipeline.stage
+def less_stable(whole: pd.DataFrame, edges: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
+    """The edges of the whole data that the consensus lacks, the most frequent first."""
+
+    def ends(table: pd.DataFrame) -> list[frozenset[str]]:
+        return list(map(frozenset, zip(table.source.tolist(), table.target.tolist())))
+
+    shown, frequency = set(ends(edges)), dict(zip(ends(pairs), pairs.frequency.tolist()))
+    found = whole.assign(frequency=[frequency.get(pair, 0.0) for pair in ends(whole)])
+    found = found.loc[[pair not in shown for pair in ends(whole)]]
+    return found.sort_values("frequency", ascending=False, kind="stable", ignore_index=True)
 
 
 @pipeline.table("summary")
@@ -115,6 +134,7 @@ def text(
     prior: Prior,
     truth: Truth,
     edges: pd.DataFrame,
+    less_stable: pd.DataFrame,
     associations: pd.DataFrame,
     evaluation: pd.DataFrame,
     search_notes: list[str],
@@ -124,16 +144,19 @@ def text(
     lines = [headline]
     for edge in edges.head(MOST_EDGES).itertuples():
         support = f" (joined in {percent(edge.frequency)} of resamples, and just so in {percent(edge.mark_frequency)})"
-        lines.append(f"{meaning(edge.source, edge.target, edge.mark)}{support * bool(resamples)}.")
+        doubt = f", but {DOUBT}" * is_doubtful(edge.frequency, edge.mark_frequency)
+        lines.append(f"{meaning(edge.source, edge.target, edge.mark)}{doubt}{support * bool(resamples)}.")
     if len(edges) > MOST_EDGES:
         lines.append(f"The table `edges` has {len(edges) - MOST_EDGES:,} more.")
-    if len(associations):
-        some = "; ".join(
-            f"{pair.source} and {pair.target}" for pair in associations.head(MOST_EDGES).itertuples()
-        )
+    if len(less_stable):
+        each = [f"{e.source} {e.mark} {e.target} ({percent(e.frequency)})" for e in less_stable.itertuples()]
         lines.append(
-            f"Associated within a tier that allows no edges: {some}{'; and more' * (len(associations) > MOST_EDGES)}."
+            f"One search of the whole data also finds {count(len(less_stable), 'edge')} that too few resamples "
+            f"have: {series(each, MOST_EDGES)}."
         )
+    if len(associations):
+        some = series(associations.source + " – " + associations.target, MOST_EDGES)
+        lines.append(f"Associated within a tier that allows no edges: {some}.")
     if truth.given:
         score = evaluation.iloc[0]
         indirect = int(edges.indirect.sum())

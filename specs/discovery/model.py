@@ -17,8 +17,8 @@ from whyboard.engines.discovery.search import Method, Resampled
 from whyboard.specs.discovery.dataset import Dataset, Variable
 from whyboard.specs.discovery.people import pipeline
 from whyboard.specs.discovery.prior import Prior
+from whyboard.specs.pairs import Pair
 
-Pair = tuple[str, str]
 # By the marks at the source and at the target.
 MARKS = {
     (TAIL, ARROW): "-->",

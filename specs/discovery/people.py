@@ -1,6 +1,7 @@
 """From a table's rows to people, with one row for each of their visits, and from people to a cohort."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -11,7 +12,7 @@ from pandas.api.types import is_numeric_dtype
 
 from whyboard.engines.common.errors import WhyboardError, listing
 from whyboard.engines.common.job import Job
-from whyboard.specs.sources.columns import cell_text, without_markers
+from whyboard.specs.sources.columns import cell_text
 from whyboard.specs.sources.guessing import holds_dates
 from whyboard.specs.sources.table import Table, match_name
 from whyboard.specs.sources.tables import read_table
@@ -21,6 +22,7 @@ from whyboard.specs.wording import count
 ROW = "(row)"  # in `where`: a position in the data, from 0
 MOST_VISITS = 12
 FEWEST_ROWS = 10
+SHORTEST_DAY = 22.5 / 24
 
 pipeline = Pipeline("discovery")
 
@@ -145,15 +147,26 @@ def _by_visit(table: Table, measured: list[str], subject: str, visit: str, visit
             )
     attendance = ", ".join(f"{n:,} at {label!r}" for label, n in zip(distances, (rows >= 0).sum(axis=0)))
     notes = [f"The visits became one row a person: {attendance}."]
-    if unused := len(table) - len(used):
-        notes.append(f"Left out {count(unused, 'row')} of other visits, or without a subject or a time.")
+    if len(unused := np.setdiff1d(np.arange(len(table)), used)):
+        # Among names of visits, one that is left out may be a slip of the pen.
+        others = sorted(table.text(visit).iloc[unused].dropna().unique()) if _are_named(visits) else []
+        which = f" ({listing(others)})" * bool(others)
+        notes.append(
+            f"Left out {count(len(unused), 'row')} of other visits{which}, or without a subject or a time."
+        )
     return People(table, rows, columns, tuple(distances), tuple(notes)).take(seen)
+
+
+def _are_named(visits: Mapping) -> bool:
+    return any(isinstance(each["at"], str) for each in visits.values())
 
 
 def _distances(table: Table, person: np.ndarray, visit: str, visits: Mapping) -> dict[str, np.ndarray]:
     """For each visit, earliest first, how far after it each row is; NaN outside its range."""
-    dated = table.kind(visit) != "number" and holds_dates(table, visit)
-    if table.kind(visit) != "number" and not dated:
+    named = _are_named(visits)
+    padded = not named and table.text(visit).dropna().str.isdecimal().all()  # 01, 02
+    dated = holds_dates(table, visit)
+    if table.kind(visit) != "number" and not (dated or padded):
         if not visits:
             labels = sorted(table.text(visit).dropna().unique())
             raise WhyboardError(
@@ -163,11 +176,8 @@ def _distances(table: Table, person: np.ndarray, visit: str, visits: Mapping) ->
         if len({cell_text(each["at"]) for each in visits.values()}) < len(visits):
             raise WhyboardError("Two of `visits` have the same `at`.")
         return {label: np.where(table.holds(visit, each["at"]), 0, np.nan) for label, each in visits.items()}
-    if dated:
-        dates = table.times(visit)
-        times = ((dates - dates.groupby(person).transform("min")) / pd.Timedelta(days=1)).to_numpy(float)
-    else:
-        times = table.numbers(visit)
+    whole = named or all(each["at"] % 1 == 0 for each in visits.values())
+    times = days_since_first(table.times(visit), person, whole) if dated else table.numbers(visit)
     if not visits:
         distinct = np.unique(times[~np.isnan(times)])
         if not 0 < len(distinct) <= MOST_VISITS:
@@ -176,14 +186,32 @@ def _distances(table: Table, person: np.ndarray, visit: str, visits: Mapping) ->
                 "{ first = { at = 0 }, later = { at = 730, within = 90 } }."
             )
         visits = {cell_text(time): {"at": time} for time in distinct}
-    if any(isinstance(each["at"], str) for each in visits.values()):
+    if named:
         unit = "days since a person's first row" if dated else "numbers"
         raise WhyboardError(f"`at` in `visits` must be a number, since {visit!r} gives {unit}.")
     ranges = sorted((each["at"], each.get("within", 0), label) for label, each in visits.items())
     for (at, within, label), (next_at, next_within, next_label) in pairwise(ranges):
         if at + within >= next_at - next_within:
             raise WhyboardError(f"The visits {label!r} and {next_label!r} overlap. Lower `within`.")
+    for at, within, label in ranges:
+        if not (np.abs(times - at) <= within).any():
+            span = (
+                f"from {pd.Series(times).min():g} to {pd.Series(times).max():g}"
+                + " days after a person's first" * dated
+            )
+            raise WhyboardError(
+                f"Nobody has the visit {label!r} at {at:g}: {visit!r} runs {span}. Choose other `visits`, or widen "
+                "`within`." + " If those numbers are dates, set `date_format`." * (not dated)
+            )
     return {label: np.where(np.abs(times - at) <= within, times - at, np.nan) for at, within, label in ranges}
+
+
+def days_since_first(dates: pd.Series, person: Any, whole: bool = True) -> np.ndarray:
+    """With `whole`, the hour of a visit and changes of the clock do not count, unless visits are hours apart."""
+    days = (dates - dates.groupby(person).transform("min")) / pd.Timedelta(days=1)
+    gaps = days.sort_values().groupby(pd.Series(person)).diff()
+    hourly = ((gaps > 0) & (gaps < SHORTEST_DAY)).any()
+    return (days.round() if whole and not hourly else days).to_numpy(float)
 
 
 def _nearest(
@@ -211,9 +239,12 @@ def _nearest(
 
 def _steady_rows(table: Table, name: str, rows: np.ndarray) -> np.ndarray | None:
     """A row that holds each person's value, unless somebody's changes, or nobody has one at the first visit."""
-    cells = table.cells[name]
+    cells: Any = table.cells[name]
     if not is_numeric_dtype(cells):
-        cells = without_markers(table.text(name)) if table.kind(name) == "number" else table.text(name)
+        cells = table.text(name)
+        # A cell that is no number is refused later, and only if its column is analysed.
+        with suppress(WhyboardError):
+            cells = table.numbers(name) if table.kind(name) == "number" else cells
     codes = np.append(pd.factorize(cells)[0], -1)[rows]
     filled = np.arange(len(rows)), (codes >= 0).argmax(axis=1)
     changes = ((codes >= 0) & (codes != codes[filled][:, None])).any()

@@ -1,8 +1,9 @@
 """From what the user knows, by name, to masks over the analysed variables. Contradictions are errors."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from fnmatch import translate
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -37,11 +38,7 @@ def spell(names: Iterable[str], known: Iterable[str], place: str) -> dict[str, l
     known, spelt, errors = dict.fromkeys(known), {}, {}
     for name in dict.fromkeys(names):
         try:
-            matching = (
-                [name]
-                if name in known
-                else [each for each in known if "*" in name and fnmatchcase(each, name)]
-            )
+            matching = [name] if name in known else _matching(name, known)
             spelt[name] = matching or [match_name("column", name, known, "the data")]
         except WhyboardError as error:
             errors[name] = error
@@ -52,11 +49,20 @@ def spell(names: Iterable[str], known: Iterable[str], place: str) -> dict[str, l
     return spelt
 
 
+def _matching(pattern: str, known: Collection[str]) -> list[str]:
+    """Only `*` is special. Letter case is forgiven where nothing matches as written."""
+    if "*" not in pattern:
+        return []
+    expression = translate(re.sub(r"[\[?]", r"[\g<0>]", pattern))
+    exact, forgiving = (re.compile(expression, flags).match for flags in (0, re.IGNORECASE))
+    return list(filter(exact, known)) or list(filter(forgiving, known))
+
+
 @pipeline.stage
 def knowledge_file(knowledge: str | None, spellings: dict[str, list[str]]) -> KnowledgeFile:
     if knowledge is None:
         return KnowledgeFile()
-    read = read_knowledge(Path(knowledge))
+    read = read_knowledge(Path(knowledge), spellings)
     spell(_names(read.tiers, read.forbidden, read.required), spellings, Path(knowledge).name)
     return read
 

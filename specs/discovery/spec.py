@@ -11,8 +11,8 @@ from whyboard.engines.common.errors import unknown
 from whyboard.specs.base import Spec
 from whyboard.specs.discovery import example, export, findings
 from whyboard.specs.discovery.comparison import comparison
-from whyboard.specs.discovery.dataset import IDENTIFIER, Dataset
-from whyboard.specs.discovery.people import FEWEST_ROWS, MOST_VISITS, People
+from whyboard.specs.discovery.dataset import Dataset
+from whyboard.specs.discovery.people import FEWEST_ROWS, MOST_VISITS, People, days_since_first
 from whyboard.specs.settings import (
     Boolean,
     Choice,
@@ -34,6 +34,7 @@ from whyboard.specs.settings import (
 from whyboard.specs.sources.columns import cell_text
 from whyboard.specs.sources.covariance import is_tetrad_covariance
 from whyboard.specs.sources.guessing import holds_dates, named_like
+from whyboard.specs.sources.identifiers import IDENTIFIER
 from whyboard.specs.sources.profiles import Profile, profile_columns
 from whyboard.specs.sources.table import Table
 from whyboard.specs.sources.table_options import TableInput
@@ -113,7 +114,7 @@ class DiscoverySpec(Spec):
     pipeline = pipeline
     comparison = comparison
 
-    data = TableInput(label="Table", doc="One row a person, or one row a visit.")
+    data = TableInput(label="Data", doc="One row a person, or one row a visit.")
     covariance = TableInput(
         label="Covariance matrix", doc="In place of `data`: Tetrad's covariance text, or a square table."
     )
@@ -132,7 +133,6 @@ class DiscoverySpec(Spec):
     min_frequency = Number(
         0.8,
         bounds=(0, 1),
-        step=0.05,
         label="Least frequency",
         doc="Edges are shown if this share of the resamples has them.",
     )
@@ -165,7 +165,6 @@ class DiscoverySpec(Spec):
         2.0,
         above=0,
         bounds=(None, 1e6),
-        step=0.5,
         label="Penalty",
         doc="Tetrad's penalty discount, for BOSS, FGES and SEM. Higher keeps fewer edges.",
         advanced=True,
@@ -174,7 +173,6 @@ class DiscoverySpec(Spec):
         0.01,
         above=0,
         bounds=(None, 0.5),
-        step=0.01,
         label="Alpha",
         doc="The level of FCI's tests.",
         advanced=True,
@@ -286,7 +284,7 @@ def _first_visits(table: Table, subject: str, visit: str) -> Mapping[str, Any]:
     """The times at which people typically had their first and their second row."""
     times, person = table.times(visit), table.text(subject)
     if times.dtype != float:
-        times = (times - times.groupby(person).transform("min")) / pd.Timedelta(days=1)
+        times = pd.Series(days_since_first(times, person))
     rank = times.groupby(person).rank()
     first, second = (float(times[rank == n].quantile(0.5, "lower")) for n in (1, 2))
     if not np.isfinite(second) or second <= first:

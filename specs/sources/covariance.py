@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,13 @@ from whyboard.engines.common.errors import WhyboardError, listing
 from whyboard.specs.sources.cells import SPREADSHEETS
 from whyboard.specs.sources.columns import parse_numbers
 from whyboard.specs.sources.knowledge import words
+from whyboard.specs.sources.table import folded
 from whyboard.specs.sources.tables import read_table
 from whyboard.specs.sources.text import file_type, read_text
 
 LARGEST_FILE = 200_000_000
 SAMPLE_SIZE = re.compile(r'[\s,;"]*([0-9]{1,3}(?:[,. ][0-9]{3})+|[0-9]{1,15})(?:[.,]0{1,2})?[\s,;"]*')
+MOST_VARIABLES = 3_000
 TITLE_LINES = 5
 ASYMMETRY = 1e-3  # of a correlation, as rounding can leave
 
@@ -29,8 +32,12 @@ class Covariance:
 
 
 def is_tetrad_covariance(path: Path) -> bool:
-    """Whether the file has a sample size, then names, then a row that begins with a number."""
-    return _tetrad_lines(path) is not None
+    """Whether the file has a sample size, then names, then a row for each name."""
+    try:
+        lines = _tetrad_lines(path)
+    except WhyboardError:  # too large for a matrix, or a fault that the table's reader will name
+        return False
+    return lines is not None and len(lines) == len(_header(lines[1][1])[0]) + 2
 
 
 def read_covariance(source: Any, rows: int | None = None) -> Covariance:
@@ -70,10 +77,24 @@ def _tetrad_lines(path: Path) -> list[tuple[int, str]] | None:
     return None
 
 
+def _header(line: str) -> tuple[list[str], str | None]:
+    """The names, and what parts them unless it is spaces."""
+    separator = next((mark for mark in "\t;," if mark in line.strip()), None)
+    names = [n.strip(' "') for n in line.split(separator) if n.strip(' "')] if separator else words(line)
+    return names, separator
+
+
+def _check_size(variables: int, place: str) -> None:
+    if variables > MOST_VARIABLES:
+        raise WhyboardError(
+            f"{place} has {variables:,} variables, and the limit is {MOST_VARIABLES:,}. Cut it down."
+        )
+
+
 def _tetrad_matrix(lines: list[tuple[int, str]], file: str) -> tuple[list[str], np.ndarray]:
     (_, header), *body = lines
-    separator = next((mark for mark in "\t;," if mark in header.strip()), None)
-    names = [n.strip(' "') for n in header.split(separator) if n.strip(' "')] if separator else words(header)
+    names, separator = _header(header)
+    _check_size(len(names), file)
     if len(body) != len(names):
         raise WhyboardError(f"{file} names {len(names):,} variables, but its matrix has {len(body):,} rows.")
     cells = [re.findall(r'[^\s;"|,]+' if separator == "," else r'[^\s;"|]+', line) for _, line in body]
@@ -95,20 +116,25 @@ def _tetrad_matrix(lines: list[tuple[int, str]], file: str) -> tuple[list[str], 
 
 def _table_matrix(source: Any) -> tuple[str, list[str], np.ndarray]:
     table = read_table(source, "covariance")
-    labelled = len(table.columns) == len(table) + 1
-    names = table.columns[labelled:]
+    _check_size(min(table.cells.shape), table.name)
+    # Beside the matrix there may be the rows' labels, and remarks.
+    names, aside = table.columns, list[str]()
+    if len(names) > len(table) > 0:
+        aside = [name for name in names if table.kind(name) != "number"]
+        aside = aside if len(names) - len(aside) == len(table) else names[:1]
+        names = [name for name in names if name not in aside]
     if len(names) != len(table):
         raise WhyboardError(
             f"{table.name} has {len(table):,} rows and {len(names):,} columns, so it is no covariance matrix. "
             "Give rows of measurements as `data`."
         )
     matrix = np.column_stack([table.numbers(name) for name in names])
-    labels = table.text(table.columns[0]).tolist() if labelled else names
-    return (
-        table.name,
-        names,
-        matrix[[labels.index(n) for n in names]] if set(labels) == set(names) else matrix,
-    )
+    # Rows with other labels, such as numbers, are in the order of the columns.
+    for column, spelt in product(aside, (str, folded)):
+        row = {spelt(label): number for number, label in enumerate(table.text(column).fillna(""))}
+        if len(row) == len(names) and set(row) == set(map(spelt, names)):
+            return table.name, names, matrix[[row[spelt(name)] for name in names]]
+    return table.name, names, matrix
 
 
 def _checked(matrix: np.ndarray, names: list[str], place: str) -> np.ndarray:

@@ -4,7 +4,7 @@ import pytest
 
 import whyboard as wb
 from benchmarks.discovery.workload import workload
-from tests.specs.discovery.helpers import collider, lines
+from tests.specs.discovery.helpers import WEAK_CHAIN, collider, lines
 from whyboard.dashboards.discovery import DiscoveryBoard
 
 
@@ -16,7 +16,7 @@ def opened(spec, page="Graph"):
 
 
 def press(board, label):
-    board.views["edge"].buttons[label].clicks += 1
+    board.views["edge"].buttons.press(label)
     board.wait()
 
 
@@ -72,10 +72,17 @@ def test_brushed_people_come_with_all_their_rows_and_become_the_cohort():
     board.selection.edge = "SEX", "EDU"
     board.views["evidence"]._brushed({"x0": 0.9, "x1": 1.1, "y0": -99, "y1": 99})
     pd.testing.assert_index_equal(board.selected.index, table.index[table.SEX == "male"], exact=False)
-    board.views["evidence"].actions[0].clicks += 1
+    board.views["evidence"].buttons.press("Make these the cohort")
     board.wait()
     assert spec.results.summary.rows[0] == table.person[table.SEX == "male"].nunique()
     assert board.selected.empty
+
+
+def test_edges_that_too_few_resamples_have_are_drawn_on_request():
+    view = opened(wb.DiscoverySpec(covariance=WEAK_CHAIN, sample_size=164)).views["graph"]
+    assert [(edge.source, edge.target) for edge in view.graph.edges] == [("A", "B")]
+    view.buttons.press("Show 1 less stable edge")
+    assert [(edge.source, edge.target) for edge in view.graph.edges] == [("A", "B"), ("B", "C")]
 
 
 def test_the_matrix_holds_the_shares_of_each_direction():

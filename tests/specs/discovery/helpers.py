@@ -12,6 +12,8 @@ def collider(rows=2000, seed=0):
 
 
 COLLIDER = {"A --> C", "B --> C", "C --> D"}
+# With 164 rows, one search just finds the link between B and C.
+WEAK_CHAIN = pd.DataFrame([[1, 0.6, 0.156], [0.6, 1, 0.26], [0.156, 0.26, 1]], columns=list("ABC"))
 
 
 def once(data=None, **settings):

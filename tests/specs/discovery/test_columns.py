@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -120,3 +122,21 @@ def test_the_analysed_table_has_floats_and_text():
 def test_what_cannot_be_searched_says_why(settings, message):
     with pytest.raises(wb.WhyboardError, match=message):
         once(**{"data": collider()} | settings).edges  # noqa: B018
+
+
+def test_categories_that_look_like_slips_are_named():
+    table = collider(100).assign(arm=["treated", "control"] * 48 + ["NA"] * 3 + ["contorl"])
+    assert "missing value: 'NA' in arm and 'contorl' in arm." in once(table).text
+
+
+def test_too_many_indicators_are_refused_before_they_are_made():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({f"x{n}": pd.Categorical(rng.integers(0, 100, 5000)) for n in range(40)})
+    results = once(table, variables=list(table))
+    tracemalloc.start()
+    try:
+        with pytest.raises(wb.WhyboardError, match="3,960 columns"):
+            results.edges  # noqa: B018
+        assert tracemalloc.get_traced_memory()[1] < 50e6  # the indicators would take 160 MB
+    finally:
+        tracemalloc.stop()

@@ -48,6 +48,19 @@ def test_groups_wildcards_and_a_tier_that_causes_only_the_next(tmp_path):
     assert np.argwhere(prior.knowledge.required).tolist() == [[2, 0], [3, 0]]
 
 
+def test_the_columns_tell_names_from_comments_and_from_each_other(tmp_path):
+    text = "addtemporal\n1 MR delay A B # the first\n2 %fat\nforbiddirect\n% a remark\n%fat --> A\n#kids MR delay\n"
+    columns = ["MR Delay", "A", "B", "AB", "%fat", "#kids"]
+    assert read_knowledge(written(tmp_path, text), columns) == KnowledgeFile(
+        (("MR delay", "A", "B"), ("%fat",)), (), (("%fat", "A"), ("#kids", "MR delay"))
+    )
+
+
+def test_only_the_star_is_special_in_a_pattern_and_letter_case_is_forgiven():
+    table = collider().rename(columns={"A": "Ab[1]", "B": "Ab[2]"})
+    assert once(table, tiers=[["ab[*]"], ["C"]]).get("prior").tiers == (("Ab[1]", "Ab[2]"), ("C",))
+
+
 def test_tiers_replace_those_of_the_file_and_edges_add_to_its(tmp_path):
     results = once(
         collider(), knowledge=written(tmp_path, KNOWLEDGE), tiers=[["C"], ["A"]], required=[("B", "A")]
@@ -63,6 +76,7 @@ def test_tiers_replace_those_of_the_file_and_edges_add_to_its(tmp_path):
         ("addtemporal\nA B\n", "Line 2"),
         ("forbiddirect\nA B C\n", "in quotes"),
         ("addtemporl\n1 A\nforbiddirect\n", "Line 2"),
+        pytest.param("addtemporal\n" + "".join(f"{n}- A\n" for n in range(1001)), "1,001 tiers", id="tiers"),
         ("forbiddengroup\nA B\n", "no line of effects"),
     ],
 )
@@ -88,11 +102,24 @@ def test_tetrads_covariance_as_people_save_it(tmp_path, text):
     assert wb.DiscoverySpec.guess(path) == {"covariance": path}
 
 
+def test_a_table_under_a_year_or_too_large_for_a_matrix_is_taken_for_data(tmp_path, monkeypatch):
+    path = written(tmp_path, "2024\n" + collider(30).to_csv(index=False))
+    assert wb.DiscoverySpec.guess(path) == {"data": path}
+    monkeypatch.setattr("whyboard.specs.sources.covariance.LARGEST_FILE", 100)
+    assert wb.DiscoverySpec.guess(path) == {"data": path}
+
+
 def test_a_matrix_gives_the_graph_of_its_rows(tmp_path):
     table = collider()
     table.cov().iloc[::-1].to_csv(tmp_path / "labelled.csv")
     table.corr().where(np.tri(4, dtype=bool)).to_excel(tmp_path / "triangle.xlsx", index=False)
-    for source in (table.cov(), tmp_path / "labelled.csv", tmp_path / "triangle.xlsx"):
+    table.cov().iloc[::-1].assign(name=list("dcba"), remark="fine").to_csv(
+        tmp_path / "aside.csv", index=False
+    )
+    for source in (
+        table.cov(),
+        *(tmp_path / name for name in ("labelled.csv", "aside.csv", "triangle.xlsx")),
+    ):
         results = once(covariance=source, sample_size=2000, resamples=10)
         assert lines(results.edges) == COLLIDER
         pd.testing.assert_frame_equal(results.effects, once(table).effects)
@@ -115,6 +142,7 @@ def test_a_matrix_gives_the_graph_of_its_rows(tmp_path):
         ("50\nA A\n1\n0 1\n", "more than once"),
         ("A,B\n1,0\n0,1\n", "set `sample_size`"),
         ("A,B\n1,0\n0,1\n2,2\n", "as `data`"),
+        pytest.param("50\n" + " ".join(f"x{n}" for n in range(3001)) + "\n1\n", "limit is 3,000", id="wide"),
         ("3\nA B\n1\n0 1\n", "at least 10"),
     ],
 )

@@ -40,6 +40,15 @@ def test_cites(algorithm):
     assert lines(once(**files, algorithm=algorithm, penalty=1).edges) == expected | arrows("ABILITY>CITES")
 
 
+def test_the_findings_on_cites_name_what_the_consensus_lacks_and_its_doubtful_arrow():
+    text = wb.DiscoverySpec(
+        covariance=file("cites.cov.txt"), knowledge=file("cites.knowledge.txt")
+    ).results.text
+    assert "also finds 5 edges that too few resamples have: QFJ --> PUBS (54%)" in text
+    assert "CITES, but the resamples disagree" in text
+    assert text.count("disagree") == 1
+
+
 @pytest.mark.parametrize(
     ("algorithm", "counts"),
     [("boss", [6, 0, 13]), ("fges", [5, 0, 15]), ("fci", [1, 1, 12]), ("sem", [5, 0, 16])],

@@ -75,6 +75,39 @@ def test_dates_and_names_of_visits_give_the_same_graph():
     assert lines(once(named, **ROLES, visits={"a": "pre", "b": "post"}).edges) == expected
 
 
+@pytest.mark.parametrize("form", ["clock change", "hours", "serial", "padded"])
+def test_other_ways_to_write_a_visit_keep_everybody(form):
+    table = panel(40)
+    dates = pd.Timestamp("2020-01-01") + pd.to_timedelta(table.day + table.id, "D")
+    days = {
+        "clock change": dates.dt.tz_localize("Europe/Paris").map(pd.Timestamp.isoformat),
+        "hours": dates + pd.to_timedelta(8 + table.index % 7, "h"),
+        "serial": table.day + table.id + 43831,
+        "padded": table.day.map("{:03}".format),
+    }
+    data = {"path": table.assign(day=days[form])} | ({"date_format": "excel"} if form == "serial" else {})
+    pd.testing.assert_frame_equal(
+        once(data, **ROLES, visits={"0": 0, "100": 100}).get("analysed"), once(table, **ROLES).get("analysed")
+    )
+
+
+def test_visits_hours_apart_keep_their_hours():
+    table = panel(20, days=(0, 0.75, 1))
+    dated = table.assign(day=pd.Timestamp("2020-01-01") + pd.to_timedelta(table.day, "D"))
+    analysed = once(dated, **ROLES, visits={"a": 0, "b": 1}).get("analysed")
+    np.testing.assert_array_equal(analysed.sort_index()["x@b"], table.x[40:])
+
+
+def test_a_number_written_in_two_ways_has_not_changed():
+    table = panel(20).assign(sex=["0", "1"] * 10 + ["0.0", "1.0"] * 10)
+    assert "sex" in once(table, **ROLES).get("analysed")
+
+
+def test_a_misspelt_visit_is_named():
+    table = panel(20).assign(day=["pre"] * 20 + ["post"] * 19 + ["psot"])
+    assert "1 row of other visits ('psot')" in once(table, **ROLES, visits={"a": "pre", "b": "post"}).text
+
+
 def test_an_outcome_in_a_later_tier_can_follow_from_the_last_visit():
     table = panel()
     table["outcome"] = np.tile(table.y[300:].to_numpy() + np.random.default_rng(1).normal(size=300), 2)
@@ -119,7 +152,11 @@ def test_two_visits_are_scored_as_their_measurements():
             ROLES | {"visits": {"a": {"at": 0, "within": 50}, "b": {"at": 100, "within": 50}}},
             "overlap",
         ),
-        (panel(), ROLES | {"visits": {"a": 0, "b": 90}}, "Only 0 people have the visit 'b'"),
+        (
+            panel(),
+            ROLES | {"visits": {"a": 0, "b": 90}},
+            "Nobody has the visit 'b' at 90: 'day' runs from 0 to 100",
+        ),
         (panel(), ROLES | {"visits": {"a": {"at": 0, "witin": 3}}}, "Did you mean 'within'"),
         (panel(), ROLES | {"visits": {"a": "pre"}}, "must be a number"),
         (panel(), ROLES | {"tiers": [["x@100"], ["x@0"]]}, "against time"),
