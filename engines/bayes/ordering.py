@@ -3,12 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 from math import prod
+from random import Random
 
 from whyboard.engines.bayes.structure import members
 
 
-def elimination_order(scopes: Sequence[int], sizes: Sequence[int], largest: float) -> list[int] | None:
-    """None as soon as one table would have more than `largest` entries."""
+def elimination_order(
+    scopes: Sequence[int], sizes: Sequence[int], largest: float, attempt: int = 0
+) -> list[int] | None:
+    """None as soon as one table would have more than `largest` entries. Later attempts jitter the scores."""
+    jitter = Random(attempt).random if attempt else float
     near: dict[int, int] = {}
     uses: Counter[int] = Counter()
     for scope in scopes:
@@ -19,7 +23,7 @@ def elimination_order(scopes: Sequence[int], sizes: Sequence[int], largest: floa
     for variable in near:
         of_size[sizes[variable]] = of_size.get(sizes[variable], 0) | 1 << variable
 
-    def score(variable: int) -> tuple[int, int, int, int]:
+    def score(variable: int) -> tuple[float, int, int, int]:
         rest, fill = near[variable], 0
         neighbours = members(rest)
         for neighbour in neighbours:
@@ -28,7 +32,7 @@ def elimination_order(scopes: Sequence[int], sizes: Sequence[int], largest: floa
                 fill += sizes[neighbour] * sum(n * (apart & some).bit_count() for n, some in of_size.items())
         entries = sizes[variable] * prod([sizes[neighbour] for neighbour in neighbours])
         # Among equals a hub goes last, which keeps the lanes of its many findings out of the large tensors.
-        return fill, entries, uses[variable], variable
+        return fill * (1 + jitter()), entries, uses[variable], variable
 
     order: list[int] = []
     scores = {variable: score(variable) for variable in near}

@@ -49,7 +49,7 @@ class Tensor(NamedTuple):
 class Plan:
     """Making one allocates nothing, so `work` and `memory` can be read first."""
 
-    def __init__(self, structure: Structure, question: Question) -> None:
+    def __init__(self, structure: Structure, question: Question, attempt: int = 0) -> None:
         self.structure, self.question = structure, question
         self.queries, self.lanes = members(question.queries), members(question.lanes)
         self.work: float = 0
@@ -62,7 +62,9 @@ class Plan:
         self._from_outside: dict[int, int] = {}
         for variable in members(question.tables):
             self._add(TABLE, variable, structure.families[variable] & ~question.fixed, ())
-        order = elimination_order([tensor.scope for tensor in self.tensors], structure.sizes, MOST_WORK)
+        order = elimination_order(
+            [tensor.scope for tensor in self.tensors], structure.sizes, MOST_WORK, attempt
+        )
         if order is None:
             self.work = self.memory = inf
             return

@@ -23,6 +23,7 @@ from whyboard.engines.common.job import Job
 MOST_MEMORY = 30_000_000  # numbers of 8 bytes, for one pass
 PLANNING_WORK = 100_000  # for each table, in the units of `Plan.work`
 MOST_PLANNING = 2e10  # spent on looking for a cheaper way
+MOST_ATTEMPTS = 8
 
 
 class TooLarge(WhyboardError):
@@ -152,7 +153,7 @@ def _narrowed(structure: Structure, question: Question) -> Question:
 
 def _within_memory(structure: Structure, question: Question) -> Choice:
     """One plan, with the unobserved variables of its largest tensors sliced out until it fits."""
-    plan, sliced, rounds = Plan(structure, question), [], 1
+    plan, sliced, rounds = _best_plan(structure, question), [], 1
     while plan.memory > MOST_MEMORY and plan.work * rounds <= MOST_WORK:
         burden: Counter[int] = Counter()
         for tensor in plan.tensors:
@@ -162,7 +163,17 @@ def _within_memory(structure: Structure, question: Question) -> Choice:
             break
         sliced.append(burden.most_common(1)[0][0])
         rounds *= structure.sizes[sliced[-1]]
-        plan = Plan(structure, question._replace(fixed=question.fixed | mask_of(sliced)))
+        plan = _best_plan(structure, question._replace(fixed=question.fixed | mask_of(sliced)))
     return Choice(
         structure, question, [(plan, sliced)], plan.work * rounds if plan.memory <= MOST_MEMORY else inf
     )
+
+
+def _best_plan(structure: Structure, question: Question) -> Plan:
+    """Greedy orders differ severalfold, so others are tried while that costs little beside the work."""
+    best, planning = Plan(structure, question), PLANNING_WORK * question.tables.bit_count()
+    for attempt in range(1, MOST_ATTEMPTS):
+        if not 4 * attempt * planning < best.work < inf:
+            break
+        best = min(best, Plan(structure, question, attempt), key=lambda plan: plan.work)
+    return best

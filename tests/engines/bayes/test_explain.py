@@ -7,12 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.engines.bayes import oracle
-from whyboard.engines.bayes import contraction, schedule
+from whyboard.engines.bayes import contraction, outlook, schedule
 from whyboard.engines.bayes.explain import explain
 from whyboard.engines.bayes.inference import posteriors
 from whyboard.engines.bayes.network import Findings, Network
 from whyboard.engines.bayes.outlook import joints
 from whyboard.engines.bayes.paths import flow
+from whyboard.engines.bayes.pruning import possible_states
 from whyboard.engines.bayes.roles import ABSENT, ALPHAS, ROLES, first_level
 from whyboard.engines.bayes.simulate import random_network, sample
 from whyboard.engines.bayes.structure import mask_of
@@ -161,6 +162,25 @@ def test_effects_alone_and_information_equal_enumeration(seed):
     for v, bits in zip(others, joints(network, target, others, seen, Job()).information()):
         remaining = sum(p * entropy(seen | {v: s}) for s, p in enumerate(oracle.belief(joint, v, seen)) if p)
         assert bits == pytest.approx(entropy(seen) - remaining, abs=1e-9)
+
+
+def test_pruning_states_leaves_the_joints_of_enumeration(monkeypatch):
+    monkeypatch.setattr(outlook, "PRUNING_WORK", 0)
+    dropped = 0
+    for seed in range(150):
+        network, target, findings = problem(seed, missing=0.3)
+        joint, (_, seen) = oracle.joint_of(network), list(each_case(findings))[1]
+        others = sorted(set(range(len(network))) - {target, *seen})
+        expected = [
+            oracle.weights(joint, target, seen | {v: state}) / oracle.weights(joint, target, seen).sum()
+            for v in others
+            for state in range(len(network.states[v]))
+        ]
+        found = joints(network, target, others, seen, Job()).joint
+        assert found.ravel() == pytest.approx(np.ravel(expected), abs=1e-9)
+        kept = possible_states(network, seen)
+        dropped += any(len(kept[v]) < len(network.states[v]) for v in others)
+    assert dropped > 20
 
 
 def test_a_clash_is_impossible_and_has_nothing_to_spare():
