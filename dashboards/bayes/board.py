@@ -23,7 +23,7 @@ from whyboard.specs.stages import Results
 
 class BayesSelection(Selection):
     level = param.Integer(1, bounds=(1, 3), doc="How far the explanation is opened.")
-    node = param.Parameter(None, doc="The name of the variable last tapped.")
+    node = param.Parameter(None, doc="The name of the variable last clicked.")
     cases = param.Parameter(None, doc="The row numbers of the brushed cases.")
 
 

@@ -7,7 +7,6 @@ import holoviews as hv
 import numpy as np
 from bokeh import models
 
-from whyboard.dashboards.bayes.looks import label_rows, row_plot
 from whyboard.dashboards.common import plots, theme
 from whyboard.dashboards.common.table import DataTable
 from whyboard.dashboards.common.text import Text, legend, ramp, shortened, swatch
@@ -99,8 +98,9 @@ class SpreadView(FileView):
             return
         picked = self.selection.cases
         self.brushed.data_source.data["top"] = self._counts(self.bins[[] if picked is None else picked])
-        name = next((name for name, rows in self.groups.items() if rows is picked), "the brushed cases")
-        self.picker.offer([*self.groups, "the brushed cases"], None if picked is None else name)
+        name = next((name for name, rows in self.groups.items() if rows is picked), "the selected cases")
+        shown = [] if picked is None else [name]
+        self.picker.offer(list(dict.fromkeys([*self.groups, *shown])), *shown)
         self.legend.say(
             legend(swatch(theme.BLUE, count(len(self.bins), "case")), swatch(theme.SELECTED, "selected"))
         )
@@ -134,12 +134,12 @@ class SpreadView(FileView):
 
 class ImpactMapView(FileView):
     title = "What drives each case"
-    help = "Drag across the map to select cases; tap it to explain one."
+    help = "Drag across the map to select cases; click it to explain one."
     individual = True
     narrowest = 540
 
     def build(self) -> list[Any]:
-        self.plot = row_plot(plots.figure(300, x_range=(0, 1), y_range=(1, 0)))
+        self.plot = plots.row_figure(300, x_range=(0, 1))
         self.plot.xgrid.visible = self.plot.toolbar_inner = False
         self.cells = models.ColumnDataSource({"x": [], "y": [], "colour": [], "tip": []}, name="impact_map")
         self.strips = models.ColumnDataSource({"x": [], "alpha": []}, name="impact_map_brushed")
@@ -181,7 +181,7 @@ class ImpactMapView(FileView):
             "colour": theme.shades(0.5 + 0.5 * means.ravel() / strongest, theme.diverging(self.dark)),
             "tip": [f"{strips[a]}\n{titles[b]}: signed impact {means[a, b]:+.3f}" for a, b in zip(x, y)],
         }
-        label_rows(self.plot, titles, 22)
+        plots.label_rows(self.plot, titles, 22)
         self.plot.y_range.end, self.plot.x_range.end = -1.15, max(len(strips), 1)
         ticks = np.unique(np.linspace(0, len(strips) - 1, 6 * bool(strips)).astype(int))
         names = {tick + 0.5: chance(self.chances[self._middle(tick)]) for tick in map(int, ticks)}

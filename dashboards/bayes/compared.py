@@ -2,25 +2,20 @@
 
 from typing import Any
 
+from whyboard.dashboards.common.comparison import DifferencesView
 from whyboard.dashboards.common.table import DataTable
-from whyboard.dashboards.common.text import Text, bullets
-from whyboard.dashboards.common.view import ComparisonView
 
 
-class ComparedView(ComparisonView):
-    title = "Two explanations compared"
+class ComparedView(DifferencesView):
     needs = ("text", "posterior", "findings")
-    individual = True
+    words = "text"
 
-    def build(self) -> list[Any]:
-        self.text, self.tables = Text(), {name: DataTable() for name in ("posterior", "findings")}
-        return [self.text, *self.tables.values()]
+    def build_details(self) -> list[Any]:
+        self.tables = {name: DataTable() for name in ("posterior", "findings")}
+        return list(self.tables.values())
 
-    def draw(self) -> None:
-        self.text.say(
-            bullets(self.results.get("text")) if self.results else "Save an analysis, then press Compare."
-        )
+    def draw_details(self) -> None:
         for name, table in self.tables.items():
-            table.visible = self.results is not None
-            if self.results:
-                table.show(self.results.table(name).rename(columns=lambda column: column.replace("_", ", ")))
+            table.show(
+                self.results.table(name).rename(columns=lambda column: column.replace("_", ", ").capitalize())
+            )

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from bokeh import models
 
-from whyboard.dashboards.bayes.looks import AGAINST, FOR, ROLE_COLOURS, CaseView, label_rows, row_plot
+from whyboard.dashboards.bayes.looks import AGAINST, FOR, ROLE_COLOURS, CaseView
 from whyboard.dashboards.common import plots, theme
 from whyboard.dashboards.common.text import Text, joined, legend, markup, swatch
 from whyboard.dashboards.common.widgets import button
@@ -27,7 +27,7 @@ class ImpactsView(CaseView):
 
     def build(self) -> list[Any]:
         label = "← works against the change   ·   impact   ·   supports it →"
-        self.plot = row_plot(plots.figure(160, label, x_range=(-1, 1), y_range=(1, 0)))
+        self.plot = plots.row_figure(160, label, x_range=(-1, 1))
         self.plot.xaxis.formatter = models.CustomJSTickFormatter(
             code="return `${+Math.abs(tick).toPrecision(3)}`"
         )
@@ -113,5 +113,5 @@ class ImpactsView(CaseView):
         self.limits.data = {"x": [-threshold, threshold], "tip": [f"The threshold, {digits(threshold)}"] * 2}
         reach = 1.1 * max(impact.max(), alone.max(), threshold) or 1.0
         self.plot.x_range.update(start=-reach, end=reach)
-        label_rows(self.plot, names)
+        plots.label_rows(self.plot, names)
         self.plot.height, self.alone_marks.glyph.line_color = 19 * len(columns) + 54, theme.ink(self.dark)

@@ -1,15 +1,18 @@
 """The network, with the flow from the significant findings to the target."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import panel_material_ui as mui
+from markupsafe import Markup
 
 from whyboard.dashboards.bayes.looks import AGAINST, FOR, ROLE_COLOURS, CaseView
 from whyboard.dashboards.common import theme
 from whyboard.dashboards.common.graph import Edge, Graph, Node
 from whyboard.dashboards.common.text import Text, legend, swatch
 from whyboard.dashboards.common.widgets import Input, Picker, button, row
+from whyboard.engines.bayes.outlook import Joints
 from whyboard.engines.bayes.paths import flow
 from whyboard.specs.bayes.studies import Study
 from whyboard.specs.bayes.wording import ROLE_WORDS, chance
@@ -23,10 +26,9 @@ STATE_COLOURS = ("#3f6fa8", "#b9c4d0", "#c9a227", "#5f6b78")
 
 class NetworkView(CaseView):
     title = "The network"
-    help = "Arrows are the network's own. Tap a variable to set a finding on it."
-    needs = ("case_study", "outlook")
+    help = "Arrows are the network's own. Click a variable to set a finding on it."
+    needs = ("case_study", "quick_outlook")
     follows = ("node",)
-    slow = True
 
     def build(self) -> list[Any]:
         size = len(self.results.get("case_study").subject.model.network)
@@ -34,12 +36,12 @@ class NetworkView(CaseView):
             500, 1040 if size > 35 else 720, on_node=self._pick, on_nothing=lambda: self._pick(None)
         )
         small = {"sizing_mode": None, "width": 210}
-        self.variable = Picker("Variable", self._pick, nothing="(tap one)", **small)
+        self.variable = Picker("Variable", self._pick, nothing="(click one)", **small)
         self.finding = Picker("Finding", self._enter, nothing="unknown", **small)
 
         self.only_flow = Input(
             mui.Switch(label="Only the flow", value=size > MOST_WHOLE, size="small", align="center"),
-            lambda _: self.draw(),
+            lambda _: self._draw_graph(),
         )
         self.legend = Text()
         controls = row(
@@ -48,6 +50,19 @@ class NetworkView(CaseView):
         return [controls, self.graph.pane, self.legend]
 
     def draw(self) -> None:
+        """The bars need the whole network. Where that is costly, they come after the graph."""
+        study, self._outlook = map(self.results.get, self.needs)
+        self._pending = self._outlook is None and not study.errors
+        self.stop()
+        self._draw_graph()
+        if self._pending:
+            self.background(partial(self.results.get, "outlook"), self._add_bars)
+
+    def _add_bars(self, outlook: Joints | None) -> None:
+        self._outlook, self._pending = outlook, False
+        self._draw_graph()
+
+    def _draw_graph(self) -> None:
         study = self.results.get("case_study")
         network, lit = study.subject.model.network, _lit_arcs(study)
         arcs = [(parent, child) for child, parents in enumerate(network.parents) for parent in parents]
@@ -79,6 +94,10 @@ class NetworkView(CaseView):
         keys = [swatch(colour, label) for colour, label in kinds.items()]
         states = [swatch(colour, label) for colour, label in zip(STATE_COLOURS, ("1st", "2nd", "3rd", "4th"))]
         part = [f"{len(variables):,} of {len(network):,} variables"] * (len(variables) < len(network))
+        if self._outlook is None and not study.errors:
+            states += [
+                Markup("<b>working out the other bars…</b>") if self._pending else "too costly for the rest"
+            ]
         self.legend.say(
             legend(*keys, "blue arrows: the flow", *part)
             + legend("Bars: the probability of each state, in order:", *states)
@@ -101,7 +120,7 @@ class NetworkView(CaseView):
         )
 
     def _nodes(self, study: Study, variables: list[int]) -> list[Node]:
-        subject, explained, outlook = study.subject, study.explanation, self.results.get("outlook")
+        subject, explained, outlook = study.subject, study.explanation, self._outlook
         network, forced = subject.model.network, subject.model.interventions
         columns = {
             subject.owner(variable): column
@@ -116,9 +135,11 @@ class NetworkView(CaseView):
             if variable in known:
                 shares = np.arange(len(states)) == known[variable]
                 lines[0] += f" {'is set to' if variable in forced else '='} {states[known[variable]]}"
-            elif outlook:
+            elif outlook or (variable == study.target and not study.errors):
                 shares = (
-                    study.posterior(variable)[0] if variable == study.target else outlook.marginal(variable)
+                    outlook.marginal(variable)
+                    if outlook and variable != study.target
+                    else study.posterior(variable)[0]
                 )
                 likeliest = np.sort(np.argsort(-shares, kind="stable")[:MOST_TIP_STATES])
                 lines += [f"{states[state]}: {chance(shares[state])}" for state in likeliest]

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from bokeh import models
 
-from whyboard.dashboards.bayes.looks import CaseView, bar, label_rows, row_plot
+from whyboard.dashboards.bayes.looks import CaseView
 from whyboard.dashboards.common import plots, theme
-from whyboard.dashboards.common.text import Text, joined, legend, markup, shortened, swatch
+from whyboard.dashboards.common.text import Text, bar, bar_chart, legend, markup, shortened, swatch
 from whyboard.specs.bayes import wording
 from whyboard.specs.bayes.wording import chance
 from whyboard.specs.wording import digits
@@ -21,7 +21,7 @@ class PredictionView(CaseView):
     narrowest = 560
 
     def build(self) -> list[Any]:
-        self.plot = row_plot(plots.figure(120, x_range=(0, 1.16), y_range=(1, 0)))
+        self.plot = plots.row_figure(120, x_range=(0, 1.16))
         self.plot.xaxis.visible = self.plot.xgrid.visible = False  # Each bar carries its value.
         columns = ("y", "share", "colour", "label", "tip")
         self.bars = models.ColumnDataSource({name: [] for name in columns}, name="prediction")
@@ -56,7 +56,7 @@ class PredictionView(CaseView):
             "label": list(map(chance, shares)),
             "tip": tips * 2,
         }
-        label_rows(self.plot, events)
+        plots.label_rows(self.plot, events)
         self.plot.height, self.labels.text_color = 32 * len(shown) + 10, theme.ink(self.dark)
         rest = [f"the {len(shown)} likeliest of {len(prior):,} states"] * (len(shown) < len(prior))
         self.legend.say(
@@ -73,7 +73,7 @@ class NextView(CaseView):
     help = (
         "How much each unknown would be expected to tell about the target. One bit settles an even yes or no."
     )
-    needs = ("next_observations", "original")
+    needs = ("next_observations", "outlook", "case_study")
     slow = True
     narrowest = 400
 
@@ -82,18 +82,18 @@ class NextView(CaseView):
         return [self.text]
 
     def draw(self) -> None:
-        table, labels = self.results.get("next_observations"), self.results.get("original").labels
+        study = self.results.get("case_study")
+        if self.results.get("outlook") is None:
+            return self.text.say("Mend the impossible findings first." if study.errors else wording.TOO_DENSE)
+        table, labels = self.results.get("next_observations"), study.subject.network.labels
         best = [
             (labels.get(name, name), bits) for name, bits in table.head(MOST_ADVISED).to_numpy() if bits > 0
         ]
-        rows = (
-            markup(
-                '<tr><td style="width: 42%">{}</td><td style="vertical-align: middle">{}</td></tr>',
+        rows = [
+            (
                 shortened(name, 40),
                 bar(bits / best[0][1], theme.SKY, f"{digits(bits)} bits", f"{name}: {digits(bits, 3)} bits"),
             )
             for name, bits in best
-        )
-        self.text.say(
-            markup("<table>{}</table>", joined(rows)) if best else "No further finding would tell anything."
-        )
+        ]
+        self.text.say(bar_chart(rows) if rows else "No further finding would tell anything.")

@@ -4,15 +4,15 @@ from typing import Any
 
 from markupsafe import Markup
 
-from whyboard.dashboards.bayes.looks import AGAINST, FOR, ROLE_COLOURS, ROLE_SIGNS, CaseView, bar
+from whyboard.dashboards.bayes.looks import AGAINST, FOR, ROLE_COLOURS, ROLE_SIGNS, CaseView
 from whyboard.dashboards.common import theme
-from whyboard.dashboards.common.text import Text, joined, legend, markup, shortened, swatch
+from whyboard.dashboards.common.text import Text, bar, bar_chart, joined, legend, markup, shortened, swatch
 from whyboard.dashboards.common.widgets import button, row
 from whyboard.engines.bayes.roles import ABSENT
 from whyboard.specs.bayes import wording
 from whyboard.specs.bayes.studies import Study
 from whyboard.specs.bayes.wording import ROLE_WORDS, chance
-from whyboard.specs.wording import count, digits
+from whyboard.specs.wording import count, digits, series
 
 MOST_ROUTES, MOST_COLUMNS, MOST_ROWS = 6, 4, 8
 STEPS = {1: "Show level 2: how", 2: "Show level 3: what moves each"}
@@ -45,7 +45,7 @@ class RoutesView(CaseView):
                 else "No finding is significant, so there is nothing to follow."
             )
             return
-        titles = wording.series((study.subject.network.title(variable) for _, variable, _ in routes), 4)
+        titles = series((study.subject.network.title(variable) for _, variable, _ in routes), 4)
         parts = [
             markup("<p>They work through {}: {}.</p>", count(len(routes), "unobserved variable"), titles)
         ]
@@ -64,12 +64,10 @@ def _changes(study: Study, routes: list[Route]) -> Markup:
         event = wording.event(study, variable, state)
         tip = f"{event}: {chance(posterior)}, {wording.change(prior, posterior)}"
         bars = bar(prior, theme.GREY, chance(prior), tip) + bar(posterior, theme.BLUE, chance(posterior), tip)
-        rows.append(markup('<tr><td style="width: 42%">{}</td><td>{}</td></tr>', shortened(event, 60), bars))
+        rows.append((shortened(event, 60), bars))
     rest = [f"the {MOST_ROUTES} most changed"] * (len(routes) > MOST_ROUTES)
     keys = legend(swatch(theme.GREY, "an average case"), swatch(theme.BLUE, "this case"), *rest)
-    return markup(
-        '<h2>Level 2: what became likelier</h2><table style="margin: 4px 0">{}</table>{}', joined(rows), keys
-    )
+    return markup("<h2>Level 2: what became likelier</h2>{}{}", bar_chart(rows), keys)
 
 
 def _roles(study: Study, routes: list[Route]) -> Markup:

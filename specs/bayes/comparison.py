@@ -3,9 +3,9 @@
 import pandas as pd
 
 from whyboard.engines.common.job import Job
-from whyboard.specs.bayes import wording
 from whyboard.specs.bayes.tables import findings_table
 from whyboard.specs.stages import Pipeline, Results
+from whyboard.specs.wording import series
 
 comparison = Pipeline("bayes comparison")
 
@@ -42,11 +42,7 @@ def findings(first: Results, second: Results, job: Job) -> pd.DataFrame:
 @comparison.stage
 def headline(findings: pd.DataFrame) -> str:
     differing = findings.variable[findings.state_first != findings.state_second]
-    return (
-        f"The findings differ in {wording.series(differing)}."
-        if len(differing)
-        else "The findings are the same."
-    )
+    return f"The findings differ in {series(differing)}." if len(differing) else "The findings are the same."
 
 
 @comparison.stage

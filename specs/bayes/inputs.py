@@ -9,10 +9,9 @@ import numpy as np
 from whyboard.engines.bayes.network import Findings, Network
 from whyboard.engines.common.errors import WhyboardError, listing
 from whyboard.engines.common.job import Job
-from whyboard.specs.bayes.cases import CaseFile, read_cases
+from whyboard.specs.bayes.cases import CaseFile, case_rows, read_cases
 from whyboard.specs.bayes.names import state_named, variable_named
 from whyboard.specs.sources.networks.source import read_network
-from whyboard.specs.sources.tables import read_table
 from whyboard.specs.stages import Pipeline
 
 pipeline = Pipeline("bayes")
@@ -108,7 +107,7 @@ def case_file(cases: Any, case_states: str, model: Model, job: Job) -> CaseFile 
     if cases is None:
         return None
     job.progress("Reading the cases")
-    table = read_table(cases, "cases", keep_empty_rows=True)
+    table = case_rows(cases, model.network)
     return read_cases(table, model.network, model.target, model.interventions, case_states == "index")
 
 

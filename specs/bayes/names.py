@@ -1,12 +1,12 @@
 """Variables and states as people spell them."""
 
 from collections import Counter
-from contextlib import suppress
 from functools import lru_cache
 
 from whyboard.engines.bayes.network import Network
-from whyboard.engines.common.errors import WhyboardError, unknown
-from whyboard.specs.sources.table import folded, match_name
+from whyboard.engines.common.errors import unknown
+from whyboard.specs.sources.networks.states import match_state
+from whyboard.specs.sources.table import folded
 
 
 def find_variable(network: Network, name: str) -> int | None:
@@ -34,21 +34,4 @@ def variable_named(network: Network, name: str, parameter: str) -> int:
 
 
 def state_named(network: Network, variable: int, name: str) -> int:
-    """As `find_variable`; and `1.0`, as tables with empty cells are often written, is the state `1`."""
-    states = network.states[variable]
-    try:
-        return states.index(match_name("state", name, states, repr(network.names[variable])))
-    except WhyboardError:
-        number = _number(name)
-        equal = [
-            place for place, state in enumerate(states) if number is not None and _number(state) == number
-        ]
-        if len(equal) != 1:
-            raise
-        return equal[0]
-
-
-def _number(text: str) -> float | None:
-    with suppress(ValueError):
-        return float(text.replace(",", "."))
-    return None
+    return match_state(name, network.states[variable], repr(network.names[variable]))

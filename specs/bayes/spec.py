@@ -94,7 +94,6 @@ class BayesSpec(Spec):
     alpha = Number(
         above=0,
         bounds=(None, 1),
-        step=0.05,
         label="Alpha",
         doc="Sets the threshold of significance. Unset: the largest that lets half of the findings pass.",
         advanced=True,

@@ -9,13 +9,15 @@ import numpy as np
 from whyboard.engines.bayes.explain import Explanation, explain
 from whyboard.engines.bayes.inference import posteriors
 from whyboard.engines.bayes.network import Findings, Network
-from whyboard.engines.bayes.outlook import Joints, joints
+from whyboard.engines.bayes.outlook import Joints, is_costly, joints
+from whyboard.engines.bayes.schedule import TooLarge
 from whyboard.engines.bayes.structure import mask_of
 from whyboard.engines.bayes.subsets import backups, clashes
 from whyboard.engines.common.errors import WhyboardError
 from whyboard.engines.common.job import Job
 from whyboard.specs.bayes.cases import CaseFile
 from whyboard.specs.bayes.inputs import Model, Subject, pipeline
+from whyboard.specs.stages import Results
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,8 +134,17 @@ def unknowns(subject: Subject) -> tuple[Network, int, list[int], dict[int, int]]
 
 @pipeline.stage
 def outlook(case_study: Study, job: Job) -> Joints | None:
-    """Every unobserved variable jointly with the target, given the findings."""
+    """Every unobserved variable jointly with the target, given the findings; None past the limit of work."""
     if case_study.errors:
         return None
     job.progress("Weighing what to observe next")
-    return joints(*unknowns(case_study.subject), job)
+    try:
+        return joints(*unknowns(case_study.subject), job)
+    except TooLarge:
+        return None
+
+
+@pipeline.stage
+def quick_outlook(case_study: Study, results: Results, job: Job) -> Joints | None:
+    """None where waiting for `outlook` would hold up a view."""
+    return None if is_costly(*unknowns(case_study.subject)) else results.get("outlook", job)

@@ -14,11 +14,11 @@ from whyboard.specs.bayes.cases import CaseFile
 from whyboard.specs.bayes.inputs import Model
 from whyboard.specs.bayes.studies import Study, tables_cover_file, unknowns
 from whyboard.specs.bayes.tables import pipeline
-from whyboard.specs.bayes.wording import chance, event, series
+from whyboard.specs.bayes.wording import chance, event
 from whyboard.specs.stages import Results
-from whyboard.specs.wording import count, digits, percent
+from whyboard.specs.wording import count, digits, percent, series
 
-MOST_WORK_UNASKED = 5e9  # a few seconds
+MOST_WORK_UNASKED = 1e9  # about a second
 
 
 @pipeline.stage
@@ -72,7 +72,7 @@ def _about_case(results: Results, job: Job) -> list[str]:
         if joints_work(*unknowns(study.subject), job) > MOST_WORK_UNASKED:
             return [*lines, "What to observe next takes a while to work out here; ask for the table `next`."]
     except TooLarge:
-        return [*lines, "The network is too densely connected to weigh what to observe next."]
+        return [*lines, wording.TOO_DENSE]
     best, labels = results.get("next_observations", job).head(3), study.subject.network.labels
     if named := [f"{labels.get(v, v)} ({digits(bits)} bits)" for v, bits in best.to_numpy() if bits > 0]:
         lines.append(f"Most informative to observe next: {series(named)}.")

@@ -1,13 +1,11 @@
 """An explanation in short, plain sentences."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from whyboard.engines.bayes import roles
 from whyboard.engines.bayes.roles import distance
 from whyboard.specs.bayes.studies import Remarks, Study
-from whyboard.specs.wording import count, digits
+from whyboard.specs.wording import count, digits, series
 
 # By role. The paper's readers found "partially" unclear.
 ROLE_WORDS = (
@@ -25,6 +23,7 @@ GROUPS = {
     "Mostly supporting it": (roles.MIXED_CONSISTENT,),
     "Mostly against it": (roles.MIXED_CONFLICTING,),
 }
+TOO_DENSE = "The network is too densely connected to weigh what to observe next."
 SURPRISING = 1.0  # bits of conflict
 
 
@@ -38,12 +37,6 @@ def chance(probability: float) -> str:
     if rest < 1e-6:
         return "<0.0001%" if probability < 0.5 else ">99.9999%"
     return f"{probability:.{max(int(-np.floor(np.log10(rest))) - 1, 1)}%}"
-
-
-def series(names: Iterable[str], most: int = 6) -> str:
-    names = list(names)
-    *others, last = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most + 1 else names
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def event(study: Study, variable: int, state: int) -> str:

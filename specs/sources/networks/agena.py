@@ -8,12 +8,22 @@ import numpy as np
 
 from whyboard.engines.bayes.network import Network
 from whyboard.engines.common.errors import WhyboardError
-from whyboard.specs.sources.networks.nodes import Node, assemble, numbers, refuse_kinds
+from whyboard.specs.sources.networks.nodes import (
+    MOST_ENTRIES,
+    Node,
+    assemble,
+    check_parts,
+    numbers,
+    refuse_kinds,
+)
 
 NUMERIC = ("ContinuousInterval", "IntegerInterval")
 
 
 def read_agena(text: str) -> Network:
+    check_parts(text.count("{") + text.count("["), "objects and lists")
+    if text.count(",") > MOST_ENTRIES:
+        raise WhyboardError(f"It has more than the limit of {MOST_ENTRIES:,} entries.")
     try:
         return _network(json.loads(text)["model"])
     except WhyboardError:
@@ -60,7 +70,10 @@ def _network(model: Any) -> Network:
 def _table(name: str, table: Any) -> np.ndarray | None:
     """The file has a list for each of the node's states. Those of an expression count only once compiled."""
     stale = table.get("type", "Manual") != "Manual" and not table.get("nptCompiled", True)
-    rows = [numbers(row if isinstance(row, list) else [row], name) for row in table.get("probabilities", ())]
+    rows = [
+        numbers(" ".join(map(str, row if isinstance(row, list) else [row])), name)
+        for row in table.get("probabilities", ())
+    ]
     if len({len(row) for row in rows}) > 1:
         raise WhyboardError(f"The rows of the table of {name!r} differ in length.")
     return np.array(rows).T.ravel() if rows and not stale else None

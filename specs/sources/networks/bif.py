@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import product
 from math import prod
 
@@ -13,6 +14,7 @@ from whyboard.specs.sources.networks.nodes import (
     Node,
     assemble,
     by_name,
+    check_parts,
     check_size,
     numbers,
     refuse_kinds,
@@ -30,6 +32,7 @@ TYPE = re.compile(rf"type\s+(\w+)\s*(?:\[\s*(\d{{1,9}})\s*\])?\s*(?:\{{({PLAIN}*
 
 
 def read_bif(text: str) -> Network:
+    check_parts(text.count("{"), "blocks")
     if "//" in text or "/*" in text:
         text = re.sub(
             f"({QUOTED})|{SLASH_COMMENT}", lambda m: m[1] or "\n" * m[0].count("\n"), text, flags=FLAGS
@@ -120,39 +123,72 @@ def _variable(name: str, body: str, kinds: dict[str, str]) -> Node:
 def _table(node: Node, nodes: dict[str, Node], body: str) -> np.ndarray:
     *sizes, width = shape_of(node, nodes)
     table, default = np.full((prod(sizes), width), np.nan), None
-    places = [{state: place for place, state in enumerate(nodes[parent].states)} for parent in node.parents]
-    rows: dict[int, list[str]] = {}
-    for statement in filter(None, map(str.strip, STATEMENT.findall(body))):
-        if statement.startswith("("):
-            given, _, values = statement[1:].rpartition(")")
-            states = [given.strip()] if len(places) == 1 and given.strip() in places[0] else _names(given)
-            row, words = 0, values.replace(",", " ").split()
-            if len(states) != len(places) or len(words) != width:
-                raise WhyboardError(
-                    f"In the table of {node.name!r}, the row {statement[:60]!r} needs {len(places)} states "
-                    f"of parents and {width} numbers."
-                )
-            for parent, place, state in zip(node.parents, places, states):
-                if state not in place:
-                    raise unknown("state", state, place, f"{parent!r}, as the table of {node.name!r} has it")
-                row = row * len(place) + place[state]
-            if rows.setdefault(row, words) != words:
-                raise WhyboardError(f"The table of {node.name!r} has two differing rows for ({given}).")
+    statements = list(
+        filter(None, map(str.strip, STATEMENT.findall(body) if '"' in body else body.split(";")))
+    )
+    for statement in (statement for statement in statements if statement[0] != "("):
+        keyword, text, *_ = *statement.replace(",", " ").split(maxsplit=1), "", ""
+        if keyword.lower() == "property":
             continue
-        keyword, *words = statement.replace(",", " ").split() or [""]
         wanted = {"table": table.size, "default": width}.get(keyword.lower())
-        if wanted is None and keyword.lower() != "property":
+        if wanted is None:
             raise WhyboardError(f"Cannot read {statement[:40]!r} in the table of {node.name!r}.")
-        if wanted and wanted != len(words):
-            raise WhyboardError(f"`{keyword}` of {node.name!r} has {len(words)} numbers, but needs {wanted}.")
+        if len(values := numbers(text, node.name)) != wanted:
+            raise WhyboardError(
+                f"`{keyword}` of {node.name!r} has {len(values)} numbers, but needs {wanted}."
+            )
         if keyword.lower() == "table":
             # Here, unlike in rows, the node's own state changes slowest.
-            table[:] = numbers(words, node.name).reshape(width, -1).T
-        elif wanted:
-            default = numbers(words, node.name)
+            table[:] = values.reshape(width, -1).T
+        else:
+            default = values
     if default is not None:
         table[np.isnan(table[:, 0])] = default
-    table[list(rows)] = numbers((word for words in rows.values() for word in words), node.name).reshape(
-        -1, width
-    )
+    if rows := [statement[1:].rpartition(")") for statement in statements if statement[0] == "("]:
+        heads = [row[0] for row in rows]
+        places = _row_places(node, nodes, heads)
+        table[places] = values = _row_values(node, heads, [row[2].replace(",", " ") for row in rows])
+        if len(wrong := np.flatnonzero((table[places] > values) | (table[places] < values))):
+            raise WhyboardError(
+                f"The table of {node.name!r} has two differing rows for ({heads[wrong[0] // width]})."
+            )
     return table.ravel()
+
+
+def _row_values(node: Node, heads: list[str], texts: list[str]) -> np.ndarray:
+    """All at once; or else row by row, which also takes line breaks in a row, and finds the one at fault."""
+    shape = len(texts), len(node.states)
+    with suppress(ValueError):
+        if texts[0].strip() and (values := np.loadtxt(texts, comments=None, ndmin=2)).shape == shape:
+            return values
+    values = np.empty(shape)
+    for place, text in enumerate(texts):
+        if len(row := numbers(text, node.name)) != shape[1]:
+            raise WhyboardError(
+                f"In the table of {node.name!r}, the row ({heads[place][:60]}) needs {shape[1]} numbers."
+            )
+        values[place] = row
+    return values
+
+
+def _row_places(node: Node, nodes: dict[str, Node], heads: list[str]) -> np.ndarray:
+    """The row that each head, such as `yes, low`, stands for."""
+    orders = [nodes[parent].states for parent in node.parents]
+    places = [{state: place for place, state in enumerate(states)} for states in orders]
+
+    def parsed(head: str) -> int:
+        row, states = 0, [head.strip()] if len(places) == 1 and head.strip() in places[0] else _names(head)
+        if len(states) != len(places):
+            raise WhyboardError(
+                f"In the table of {node.name!r}, the row ({head[:60]}) needs {len(places)} states of parents."
+            )
+        for parent, place, state in zip(node.parents, places, states):
+            if state not in place:
+                raise unknown("state", state, place, f"{parent!r}, as the table of {node.name!r} has it")
+            row = row * len(place) + place[state]
+        return row
+
+    # In a full table, looking up the usual spelling of each head is several times quicker than parsing it.
+    spellings = map(", ".join, product(*orders)) if len(heads) >= prod(map(len, orders)) else ()
+    usual = dict(zip(spellings, range(len(heads))))
+    return np.array([usual[head] if head in usual else parsed(head) for head in heads])

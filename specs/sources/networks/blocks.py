@@ -4,9 +4,11 @@ import re
 from dataclasses import dataclass, field
 
 from whyboard.engines.common.errors import WhyboardError
+from whyboard.specs.sources.networks.nodes import check_parts
 from whyboard.specs.sources.networks.words import QUOTED, line_at, unquoted
 
 DEEPEST = 50
+PUNCTUATION = str.maketrans("(),|", "    ")
 
 
 @dataclass
@@ -18,8 +20,13 @@ class Block:
     def word(self, key: str) -> str:
         return next(iter(self.values.get(key, ())), "")
 
+    def text(self, key: str) -> str:
+        return " ".join(self.values.get(key, ())).strip()
 
-def read_blocks(text: str, comment: str) -> list[Block]:
+
+def read_blocks(text: str, comment: str, table_key: str) -> list[Block]:
+    """The values under `table_key`, which may be millions, stay in long runs of words."""
+    check_parts(text.count(";") + text.count("{"), "statements")
     stack, key = [Block([])], None
     words: list[str] = []
     tokens = re.finditer(rf'{comment}|({QUOTED})|([{{}};="])|([^{{}};="/%]+|.)', text, re.DOTALL)
@@ -28,10 +35,15 @@ def read_blocks(text: str, comment: str) -> list[Block]:
         if string:
             words.append(unquoted(string))
         elif plain:
-            words += re.sub("[(),|]", " ", plain).split()
+            spaced = plain.translate(PUNCTUATION)
+            words += [spaced] if key == table_key else spaced.split()
         elif sign == "=":
             key, words = key or " ".join(words), []
-        elif sign == '"' or (sign == "}" and len(stack) == 1) or len(stack) > DEEPEST:
+        elif len(stack) > DEEPEST:
+            raise WhyboardError(
+                f"Line {line_at(text, token.start())} is past the limit of {DEEPEST} nested blocks."
+            )
+        elif sign == '"' or (sign == "}" and len(stack) == 1):
             raise WhyboardError(f"Line {line_at(text, token.start())} has a {sign} that matches nothing.")
         elif sign:
             if sign == "{":

@@ -5,13 +5,13 @@ from itertools import pairwise
 from whyboard.engines.bayes.network import Network
 from whyboard.engines.common.errors import WhyboardError, unknown
 from whyboard.specs.sources.networks.blocks import Block, read_blocks
-from whyboard.specs.sources.networks.nodes import Node, assemble, by_name, numbers, refuse_kinds
+from whyboard.specs.sources.networks.nodes import Node, assemble, by_name, check_size, numbers, refuse_kinds
 
 OTHER_KINDS = ("continuous", "decision", "utility", "function", "instance", "temporal")
 
 
 def read_hugin(text: str) -> Network:
-    blocks = read_blocks(text, r"%[^\n]*")
+    blocks = read_blocks(text, r"%[^\n]*", "data")
     blocks = [
         each for b in blocks for each in (b.blocks if b.head[:1] == ["class"] else [b]) if len(each.head) > 1
     ]
@@ -25,16 +25,18 @@ def read_hugin(text: str) -> Network:
         }
     )
     nodes = [Node(b.head[-1], _states(b), label=b.word("label")) for b in declared if b.head[-2] == "node"]
-    named = by_name(nodes)
+    named, potentials = by_name(nodes), {}
     for block in (block for block in blocks if block.head[0] == "potential"):
         _, name, *parents = block.head
         if name not in named:
             raise unknown("variable", name, named, "the network, though it has a potential")
-        if named[name].table is not None:
+        if name in potentials:
             raise WhyboardError(f"{name!r} has two tables.")
-        named[name].parents = parents
-        if block.values.get("data"):
-            named[name].table = numbers(block.values["data"], name)
+        named[name].parents, potentials[name] = parents, block
+    check_size(named)
+    for name, block in potentials.items():
+        if data := block.text("data"):
+            named[name].table = numbers(data, name)
     return assemble(nodes)
 
 

@@ -1,5 +1,6 @@
 """Netica's DNET text files."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -7,15 +8,29 @@ import numpy as np
 from whyboard.engines.bayes.network import Network
 from whyboard.engines.common.errors import WhyboardError, listing
 from whyboard.specs.sources.networks.blocks import Block, read_blocks
-from whyboard.specs.sources.networks.nodes import MOST_STATES, Node, assemble, certain, numbers, refuse_kinds
+from whyboard.specs.sources.networks.nodes import (
+    MOST_STATES,
+    Node,
+    assemble,
+    by_name,
+    certain,
+    check_size,
+    numbers,
+    refuse_kinds,
+)
 from whyboard.specs.sources.networks.words import SLASH_COMMENT
 
 
 def read_netica(text: str) -> Network:
-    nets = [block for block in read_blocks(text, SLASH_COMMENT) if block.head[:1] == ["bnet"]]
+    nets = [block for block in read_blocks(text, SLASH_COMMENT, "probs") if block.head[:1] == ["bnet"]]
     if len(nets) != 1:
         raise WhyboardError(f"It must hold one `bnet`, but holds {len(nets)}.")
     blocks = [block for block in nets[0].blocks if block.head[:1] == ["node"] and len(block.head) > 1]
+    for block in nets[0].blocks:
+        if block.head[:1] not in (["node"], ["define"]) and block.values.keys() & {"parents", "probs"}:
+            raise WhyboardError(
+                f"Cannot read {' '.join(block.head)[:60]!r}, which should be `node` and a name."
+            )
     used = {parent for block in blocks for parent in block.values.get("parents", ())}
     # Titles, comments and the constants of equations are stored as nodes, but are no variables.
     constants = [b.head[1] for b in blocks if b.word("kind").upper() == "CONSTANT" and b.head[1] not in used]
@@ -26,7 +41,11 @@ def read_netica(text: str) -> Network:
         constants
     )
     notes += [f"The file's own findings on {listing(entered)} are not used; set `evidence`."] * bool(entered)
-    return assemble([_node(block) for block in blocks], notes)
+    nodes = [Node(b.head[1], _states(b), b.values.get("parents", []), label=b.word("title")) for b in blocks]
+    check_size(by_name(nodes))
+    for node, block in zip(nodes, blocks):
+        node.table = _table(node, block)
+    return assemble(nodes, notes)
 
 
 def _other_kind(node: Block) -> str:
@@ -48,23 +67,20 @@ def _states(node: Block) -> list[str]:
     ]
 
 
-def _node(block: Block) -> Node:
-    node = Node(block.head[1], _states(block), block.values.get("parents", []), label=block.word("title"))
-    if words := block.values.get("probs"):
-        node.table = numbers(
-            ("nan" if word in ("*", "@undef", "@imposs") else word for word in words), node.name
-        )
-    elif words := block.values.get("functable"):
+def _table(node: Node, block: Block) -> np.ndarray | None:
+    if text := block.text("probs"):
+        return numbers(re.sub(r"\*|@undef|@imposs", "nan", text), node.name)
+    if words := block.values.get("functable"):
         numbered = {f"#{place}": state for place, state in enumerate(node.states)}
         if block.word("discrete").upper() == "FALSE" and not set(words) <= {*node.states, *numbered}:
             words = _ranges_of(words, block.values["levels"], node.name)
-        node.table = certain(node.name, node.states, [numbered.get(word, word) for word in words])
-    return node
+        return certain(node.name, node.states, [numbered.get(word, word) for word in words])
+    return None
 
 
 def _ranges_of(values: list[str], levels: list[str], name: str) -> list[str]:
     """The numbered range that holds each value."""
-    bounds, points = numbers(levels, name), numbers(values, name)
+    bounds, points = numbers(" ".join(levels), name), numbers(" ".join(values), name)
     bounds, points = (-bounds, -points) if bounds[0] > bounds[-1] else (bounds, points)
     places = np.searchsorted(bounds[:-1], points, "right") - 1
     inside = (places >= 0) & (points <= bounds[-1])

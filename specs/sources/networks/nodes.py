@@ -1,11 +1,11 @@
 """Nodes as a file states them, and the checks that make them a network."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from math import prod
-from typing import Any
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from whyboard.engines.common.errors import WhyboardError, listing, unknown
 from whyboard.specs.wording import count
 
 MOST_VARIABLES, MOST_STATES, MOST_PARENTS, MOST_ENTRIES = 5_000, 10_000, 30, 50_000_000
+MOST_PARTS = 1_000_000
 # People round to two decimals: 0.33 three times is a row. Smaller slips than the second go without a note.
 LARGEST_SLIP, QUIET_SLIP = 0.0201, 1e-4
 
@@ -28,13 +29,19 @@ class Node:
     label: str = ""
 
 
-def numbers(words: Iterable[Any], name: str) -> np.ndarray:
+def numbers(text: str, name: str) -> np.ndarray:
+    """From words with spaces between them, which are never all held at once."""
     try:
-        return np.array(list(map(float, words)))
-    except (ValueError, TypeError, OverflowError) as error:
-        raise WhyboardError(
-            f"The table of {name!r} holds something that is not a number ({str(error)[-60:]})."
-        ) from None
+        return np.fromiter((float(word[0]) for word in re.finditer(r"\S+", text)), float)
+    except ValueError as error:
+        word = str(error).partition(": ")[2][:40]
+        raise WhyboardError(f"The table of {name!r} holds {word}, which is not a number.") from None
+
+
+def check_parts(number: int, parts: str) -> None:
+    """Before parsing, which takes a few hundred bytes for each."""
+    if number > MOST_PARTS:
+        raise WhyboardError(f"It has more than the limit of {MOST_PARTS:,} {parts}.")
 
 
 def certain(name: str, states: Sequence[str], outcomes: Iterable[str]) -> np.ndarray:

@@ -2,9 +2,12 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
+
+import pyarrow as pa
 
 from whyboard.engines.bayes.network import Network
 from whyboard.engines.common.errors import WhyboardError, unknown
@@ -20,7 +23,7 @@ from whyboard.specs.sources.networks.netica import read_netica
 from whyboard.specs.sources.networks.objects import from_pgmpy
 from whyboard.specs.sources.networks.xml_formats import read_xml
 from whyboard.specs.sources.table_options import as_table
-from whyboard.specs.sources.text import file_type, read_text
+from whyboard.specs.sources.text import COMPRESSION, file_type, read_text
 from whyboard.specs.values import Entries, FilePath, Held, Items, freeze
 from whyboard.specs.writing import replacing
 
@@ -109,14 +112,16 @@ def read_network(source: Any) -> Network:
 
 
 def write_bif(network: Network, path: Path) -> None:
-    with replacing(path) as temporary:
-        temporary.write_text(bif_text(network), encoding="utf-8", newline="")
+    packing = COMPRESSION.get(path.suffix.lower())
+    with replacing(path) as temporary, pa.output_stream(str(temporary), compression=packing) as stream:
+        stream.write(bif_text(network).encode())
 
 
 def _read_file(path: Path) -> Network:
     if (ending := file_type(path)) in BINARY:
         raise WhyboardError(f"{path.name} is in a closed format. Save it as {BINARY[ending]} from its tool.")
     text = read_text(path, limit=LARGEST_FILE).replace("\r\n", "\n").replace("\r", "\n")
+    text = unicodedata.normalize("NFC", text)  # An accent may be written in two ways within one file.
     readers = (
         reader for start, reader in READERS if re.search(start, text[:20_000], re.MULTILINE | re.IGNORECASE)
     )

@@ -13,6 +13,7 @@ from whyboard.specs.sources.networks.nodes import (
     assemble,
     by_name,
     certain,
+    check_parts,
     check_size,
     numbers,
     refuse_kinds,
@@ -23,6 +24,7 @@ GENIE_KINDS = {"equation": "continuous", "mau": "utility", "noisyadder": "noisy-
 
 
 def read_xml(text: str) -> Network:
+    check_parts(text.count("<"), "tags")
     try:
         root = ElementTree.fromstring(text.lstrip())
     except DefusedXmlException:
@@ -43,28 +45,28 @@ def _texts(element: Any, *tags: str) -> list[str]:
     return [(child.text or "").strip() for child in element if child.tag in tags]
 
 
-def _words(element: Any, tag: str) -> list[str]:
-    return " ".join(_texts(element, tag)).split()
+def _text(element: Any, tag: str) -> str:
+    return " ".join(_texts(element, tag))
 
 
 def _xmlbif(root: Any) -> Network:
     if len(root.findall("network")) != 1:
         raise WhyboardError(f"It must hold one <NETWORK>, but holds {len(root.findall('network'))}.")
     variables = root.findall("network/variable")
-    nodes = [Node("".join(_texts(each, "name")), _texts(each, "outcome", "value")) for each in variables]
+    nodes = [Node(_text(each, "name"), _texts(each, "outcome", "value")) for each in variables]
     kinds = {node.name: each.get("type", "nature").lower() for node, each in zip(nodes, variables)}
     refuse_kinds({name: kind for name, kind in kinds.items() if kind not in ("nature", "chance", "discrete")})
-    named = by_name(nodes)
+    named, tables = by_name(nodes), {}
     for definition in root.findall("network/definition") + root.findall("network/probability"):
-        name = "".join(_texts(definition, "for"))
+        name = _text(definition, "for")
         if name not in named:
             raise unknown("variable", name, named, "the network, though it has a table")
-        if named[name].table is not None:
+        if name in tables:
             raise WhyboardError(f"{name!r} has two tables.")
-        named[name].parents, named[name].table = (
-            _texts(definition, "given"),
-            numbers(_words(definition, "table"), name),
-        )
+        named[name].parents, tables[name] = _texts(definition, "given"), _text(definition, "table")
+    check_size(named)
+    for name, text in tables.items():
+        named[name].table = numbers(text, name)
     return assemble(nodes)
 
 
@@ -78,12 +80,12 @@ def _xdsl(root: Any) -> Network:
             if kind not in ("cpt", "deterministic", "noisymax")
         }
     )
-    labels = {each.get("id"): "".join(_texts(each, "name")) for each in root.findall("extensions//node")}
+    labels = {each.get("id"): _text(each, "name") for each in root.findall("extensions//node")}
     nodes = [
         Node(
             each.get("id", ""),
             [state.get("id", "") for state in each.findall("state")],
-            _words(each, "parents"),
+            _text(each, "parents").split(),
             label=labels.get(each.get("id"), ""),
         )
         for each in elements
@@ -92,11 +94,11 @@ def _xdsl(root: Any) -> Network:
     check_size(named)
     for node, element in zip(nodes, elements):
         if element.tag == "deterministic":
-            node.table = certain(node.name, node.states, _words(element, "resultingstates"))
+            node.table = certain(node.name, node.states, _text(element, "resultingstates").split())
         elif element.tag == "noisymax":
             node.table = _noisy_max(node.name, shape_of(node, named), element)
         else:
-            node.table = numbers(_words(element, "probabilities"), node.name)
+            node.table = numbers(_text(element, "probabilities"), node.name)
     return assemble(nodes)
 
 
@@ -106,9 +108,9 @@ def _noisy_max(name: str, shape: list[int], element: Any) -> np.ndarray:
     `strengths` lists each parent's states in the order in which their rows of `parameters` come.
     """
     *sizes, width = shape
-    parameters = numbers(_words(element, "parameters"), name)
+    parameters = numbers(_text(element, "parameters"), name)
     strengths = numbers(
-        _words(element, "strengths") or [state for size in sizes for state in range(size)], name
+        _text(element, "strengths") or " ".join(str(state) for size in sizes for state in range(size)), name
     )
     ends = np.cumsum(sizes, dtype=int)
     orders = np.split(strengths, ends)[:-1]

@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,8 @@ import pytest
 import whyboard as wb
 from tests.shared import ROOT
 from whyboard.dashboards.bayes import BayesBoard
+from whyboard.engines.bayes.outlook import joints
+from whyboard.engines.bayes.schedule import TooLarge
 
 
 def opened(spec, page="Explanation"):
@@ -71,6 +75,34 @@ def test_the_graph_lights_the_flow_and_shows_marginals():
         wb.example("bayes").clone(evidence={"xray": "yes"}, target="smoke").results.posterior.probability[:2]
     )
     assert [share for share, _ in smoker.bars] == pytest.approx(expected.tolist())
+
+
+@pytest.mark.parametrize("too_dense", [False, True])
+def test_the_graph_does_not_wait_for_costly_bars(monkeypatch, too_dense):
+    go, begun = threading.Event(), threading.Event()
+
+    def held_up(*arguments):
+        begun.set()
+        go.wait(60)
+        if too_dense:
+            raise TooLarge
+        return joints(*arguments)
+
+    spec = wb.example("bayes").clone(evidence={"xray": "yes"}, cases=None, alpha=0.3 + too_dense / 10)
+    spec.results.get("case_study")
+    monkeypatch.setattr("whyboard.specs.bayes.studies.is_costly", lambda *_: True)
+    monkeypatch.setattr("whyboard.specs.bayes.studies.joints", held_up)
+    board = BayesBoard(spec, live=False)
+    view = board.views["network"]
+    drawing = threading.Thread(target=board.refresh, args=[[view]])
+    drawing.start()
+    assert begun.wait(60)
+    first = {node.name for node in view.graph.nodes if node.bars}
+    go.set()
+    drawing.join()
+    assert first == {"lung", "xray"} and len(view.graph.nodes) == 8
+    assert sum(bool(node.bars) for node in view.graph.nodes) == (2 if too_dense else 8)
+    assert spec.results.next.empty == too_dense == ("too costly" in view.legend.object)
 
 
 def test_brushes_select_the_input_rows():

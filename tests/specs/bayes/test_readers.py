@@ -97,6 +97,7 @@ def test_every_format_gives_the_same_network_however_it_is_saved(name, read):
     text = FILES[name]
     forms = {
         name: text,
+        "accents.txt": text.replace("é", "e\u0301", 1),
         "renamed.txt": text.replace("\n", "\r\n").encode("cp1252"),
         f"{name}.gz": gzip.compress(text.encode("utf-16")),
     }
@@ -112,6 +113,11 @@ def changed(name, *pairs):
         assert old in text
         text = text.replace(old, new)
     return name, text
+
+
+def test_a_full_table_is_read_in_any_order_and_spacing(read):
+    rows = changed("rows.bif", "default 0.5, 0.5", "( no,half ) 0.5,\n 0.5")
+    assert read(*rows).tables[2].ravel() == pytest.approx(WET)
 
 
 def test_deterministic_and_ranged_nodes(read):
@@ -155,6 +161,10 @@ def test_what_is_rescaled_or_left_out_is_noted(read):
         (("rows.bif", "0.9, 0.1", "1.1, -0.1"), "negative"),
         (("rows.bif", "0.9, 0.1", "0.9, x"), "not a number"),
         (("rows.bif", "0.9, 0.1", "0,9, 0,1"), "2 numbers"),
+        (("rows.bif", "0.9, 0.1", "0.9", ".8,", "0.1, .8,"), r"row \(yes, full\) needs 2 numbers"),
+        (("rows.bif", "(no, full)", "(no)"), "needs 2 states"),
+        (("lawn.net", "HR_Desc", "{" * 60), "limit of 50 nested"),
+        (("lawn.xml", "<NETWORK>", "<" * 1_000_001), "limit of 1,000,000 tags"),
         (("rows.bif", "(no, full)", "(yes, full)"), "two differing rows"),
         (("rows.bif", "(no, full)", "(no, ful)"), "Did you mean 'full'"),
         (("rows.bif", "( rain ) { table", "( rain | wet ) { default"), "cycle: .*rain → wet"),
@@ -164,6 +174,7 @@ def test_what_is_rescaled_or_left_out_is_noted(read):
         (("lawn.net", "discrete node", "continuous node"), "continuous node 'rain'"),
         (("lawn.net", "node hose", "decision hose"), "decision node 'hose'"),
         (("lawn.net", "(0 1)", ""), "has 10 numbers, but needs 6 rows of 2"),
+        (("lawn.dne", "node wet", "nod wet"), "Cannot read 'nod wet'"),
         (("lawn.dne", "(0, 1)", "(*, *)"), "is missing"),
         (("lawn.dne", "discrete = TRUE", "discrete = FALSE"), "continuous node 'rain'"),
         (("lawn.xml", '"nature"', '"decision"'), "decision node 'rain'"),

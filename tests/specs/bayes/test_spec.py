@@ -152,7 +152,7 @@ def test_a_file_of_cases(tmp_path):
     (tmp_path / "cases.csv").write_text(
         "id,fuel,Cranks,Fuel gauge,Lihgts,Battery,Starts\n"
         "SECRET-1, none ,TRUE,1.0,dim,weak,\n"
-        ",,,,,,\n"
+        "SECRET-2,,,,,,\n"
         "SECRET-3,None,,0,,good,yes\n"
         "SECRET-4,,False,,,,\n"
     )
@@ -247,10 +247,13 @@ def test_a_learned_network_takes_lone_variables_and_is_saved(tmp_path):
         ([("lung", "xray"), ("xray", "lung")], "cycle"),
         ([("weight", "lung")], "continuous"),
         ([("patient", "lung")], "500 values"),
+        ([("typed", "lung")], "both 'no.' and 'no'"),
     ],
 )
 def test_what_cannot_be_learned_is_refused(edges, message):
-    data = wb.BayesSpec.example_table("bayes").assign(weight=np.linspace(50, 90, 500))
+    data = wb.BayesSpec.example_table("bayes").assign(
+        weight=np.linspace(50, 90, 500), typed=["no", "no."] * 250
+    )
     with pytest.raises(wb.WhyboardError, match=message):
         read_network(wb.BayesSpec(network={"edges": edges, "data": data}).network)
 
@@ -274,6 +277,68 @@ def test_empty_cases_at_either_end_keep_their_numbers(tmp_path):
     (tmp_path / "cases.csv").write_text("smoke,xray\n,\nyes,\n,\n\n")
     chances = asia("lung").clone(cases=tmp_path / "cases.csv").results.cases.probability
     assert chances.tolist() == pytest.approx([0.055, 0.1, 0.055])
+
+
+def chances_of(tmp_path, text, network=None, target="lung", **more):
+    (tmp_path / "cases.csv").write_text(text)
+    network = network or {"example": "asia"}
+    results = wb.BayesSpec(network=network, target=target, cases=tmp_path / "cases.csv", **more).results
+    return results.cases.probability.tolist(), results.text
+
+
+def cause_of(states):
+    """`y` is "yes" with a probability of 0.1 in the first state, 0.2 in the second, and so on."""
+    rows = [(n / 10, 1 - n / 10) for n in range(1, len(states) + 1)]
+    cause = Node("x", states, [], np.full(len(states), 1 / len(states)))
+    return {"network": assemble([cause, Node("y", ["yes", "no"], ["x"], np.ravel(rows))]), "target": "y"}
+
+
+def test_empty_rows_between_identified_cases_are_no_cases(tmp_path):
+    chances, text = chances_of(tmp_path, "id,smoke\nA,yes\n,\nB,\n,\n,\n")
+    assert chances == pytest.approx([0.1, 0.055]) and "Left out 3 empty rows" in text
+
+
+def test_what_r_and_netica_write_for_an_empty_cell_is_one(tmp_path):
+    chances, text = chances_of(tmp_path, "smoke,xray,lung\nyes,NA,NA\n*,#N/A,no\n")
+    assert chances == pytest.approx([0.1, 0.055]) and "cells that hold '#N/A', '*', 'NA'" in text
+    assert chances_of(tmp_path, "smoke\n1\nNA\n", case_states="index")[0] == pytest.approx([0.01, 0.055])
+
+
+def test_a_marker_that_is_also_a_state_is_never_an_empty_cell(tmp_path):
+    assert chances_of(tmp_path, "x\nNA\n", **cause_of(["low", "NA"]))[0] == pytest.approx([0.2])
+    with pytest.raises(wb.WhyboardError, match="no state 'NA' in 'y'"):
+        chances_of(tmp_path, "x,y\nNA,NA\n", **cause_of(["low", "NA"]))
+
+
+def test_states_that_differ_only_in_case_stay_apart(tmp_path):
+    chances, _ = chances_of(tmp_path, "x\nAaBb\nAaBb\naabb\n", **cause_of(["AaBb", "aabb"]))
+    assert chances == pytest.approx([0.1, 0.1, 0.2])
+
+
+def test_a_thousand_is_not_taken_for_one(tmp_path):
+    assert chances_of(tmp_path, 'x,id\n"2,000",a\n', **cause_of(["1", "2000"]))[0] == pytest.approx([0.2])
+    with pytest.raises(wb.WhyboardError, match="no state '1,000'"):
+        chances_of(tmp_path, 'x,id\n"1,000",a\n', **cause_of(["1", "1000"]))
+
+
+def test_declared_states_are_matched_as_findings_are():
+    data = pd.DataFrame({"x": ["1.0", "1", "NA", "2", "2"], "y": ["YES", "yes", "No", "no", "yes"]})
+    options = {"edges": [("x", "y")], "data": data, "smoothing": 0}
+    spec = wb.BayesSpec(network=options | {"states": {"x": [2, 1], "y": ["yes", "no"]}})
+    assert read_network(spec.network).tables[1].tolist() == [[0.5, 0.5], [1, 0]]
+    labels = wb.BayesSpec(network=options | {"data": data.assign(x=["a", "a", "NA", "b", "b"])}, target="y")
+    assert "NA is a state of 'x'" in labels.results.text
+
+
+def test_a_learned_state_that_occurs_once_is_pointed_out():
+    data = pd.DataFrame({"x": ["1", "2"] * 15 + ["#DIV/0!"], "y": ["a", "b"] * 15 + ["a"]})
+    text = wb.BayesSpec(network={"edges": [("x", "y")], "data": data}, target="y").results.text
+    assert "may be a slip, is in 'x'." in text
+
+
+def test_a_packed_export_reads_back(tmp_path):
+    asia("lung").export_bif(tmp_path / "asia.bif.gz")
+    assert chance(asia("lung").clone(network=tmp_path / "asia.bif.gz")) == pytest.approx((0.055, 0.055))
 
 
 def test_the_text_does_not_wait_for_costly_advice(monkeypatch):
