@@ -9,7 +9,7 @@ from bokeh import models
 
 from whyboard.dashboards.common import plots, theme
 from whyboard.dashboards.common.layers import Layer
-from whyboard.dashboards.common.text import Text, legend, shortened, swatch
+from whyboard.dashboards.common.text import Text, legend, shortened
 from whyboard.dashboards.common.view import View
 from whyboard.dashboards.common.widgets import Picker, row
 from whyboard.dashboards.rnn import marks
@@ -81,7 +81,12 @@ class ImportanceView(View):
         self.highlight = Picker("Highlight a feature", self._pick, nothing="(none)")
         self.status, self.legend = Text(look="muted"), Text()
         self.shown: Boxes | None = None
-        return [self.status, plots.pane(plot), self.legend, row(self.page.widget, self.highlight.widget)]
+        return [
+            self.status,
+            plots.pane(plot),
+            self.legend,
+            row(self.page.widget, self.highlight.widget, margin=marks.BELOW_LEGEND),
+        ]
 
     def draw(self) -> None:
         self.plot.xaxis.ticker = list(marks.lag_ticks(self.results.get("windowed").steps))
@@ -211,14 +216,11 @@ class ImportanceView(View):
         rows = np.flatnonzero([name in picked.features for name in self._names])
         self.bands.show(-rows - 1.08, -rows - 0.08)
         lags = np.arange(kept.shape[1])[::-1].astype(float)
-        cases = dict(zip(picked.opened, marks.CASE_COLOURS))
-        for case, colour in cases.items():
+        for case, colour in zip(picked.opened, marks.CASE_COLOURS):
             for heights in self._heights(kept[self.shown.places, :, case]):
                 self.traces.add(lags, heights, colour, f"Case {case}")
         self.traces.flush()
-        self.legend.say(
-            legend(*self._entries, *(swatch(colour, f"case {case}") for case, colour in cases.items()))
-        )
+        self.legend.say(legend(*self._entries, *marks.case_legend(picked.opened)))
         names = self.results.get("series").names
         offered = [names[feature] for feature in self.results.get("gradients").top] + list(
             picked.features[:1]

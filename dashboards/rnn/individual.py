@@ -120,9 +120,7 @@ class IndividualView(View):
     def _add_heading(self, column: int, case: int, integrated: Any) -> None:
         lines = marks.case_tips(self.results, np.array([case]))[0].split("\n")
         if integrated:
-            lines.append(
-                f"Baseline {digits(integrated.baseline_forecast, 3)}, completeness gap {integrated.gap:.1g}"
-            )
+            lines.append(f"Baseline {digits(integrated.baseline_forecast, 3)}, gap {integrated.gap:.1g}")
         ink = theme.ink(self.dark)
         for place, line in enumerate(lines):
             colour = marks.CASE_COLOURS[column] if self.selection.opened and not place else ink
@@ -177,7 +175,7 @@ class IndividualView(View):
                 strength = 0.2 + 0.45 * sizes[start:stop, feature].max() / sizes.max()
                 colour = self.colours[feature]
                 self.runs.add(edges[start], edges[stop], top + 1, top + RUN - 2, colour, strength, tip, name)
-            label = f"{shortened(name, 26)}: {digits(values[:, feature].sum())}"
+            label = f"{shortened(name, 21 if len(self.explained) > 2 else 36)}: {digits(values[:, feature].sum())}"
             self.words.add(edges[0] + 0.008, top + RUN / 2, label, theme.ink(self.dark))
 
     def _explain_marks(self, band: float) -> None:
@@ -185,7 +183,8 @@ class IndividualView(View):
         measures = {
             "gradient": "the size of the gradient, per standard deviation",
             "gradient_x_input": "gradient x input",
-            "integrated": f"integrated gradients from {'the mean' if values['baseline'] == 'mean' else 'zero'}",
+            "integrated": f"integrated gradients from {'the mean' if values['baseline'] == 'mean' else 'zero'}. "
+            "The gap is by how much they fail to add up",
         }
         hint = "" if self.selection.opened else "The highest and a typical forecast, until you open others. "
         self.remark.say(f"{hint}Importance here is {measures[values['attribution']]}.")

@@ -19,6 +19,8 @@ TYPE_COLOURS = (
     *("#7b5cc9", "#8c6239", "#44aa99", "#aa3377", "#7a8a1e", "#ee8888", "#4d6a8a", "#99cc66", "#c2a58a"),
 )
 CASE_COLOURS = ("#d6336c", "#845ef7", "#12a4a4")
+# A field's label stands above its box.
+BELOW_LEGEND = (6, 0, 0, 0)
 
 
 # On the overlay, so that a brush does not repaint the marks below it.
@@ -48,6 +50,10 @@ def type_legend(series: Series, features: Iterable[int]) -> list[Any]:
         return [swatch(theme.BLUE, "features")]
     named = [swatch(colour, shortened(name, 20)) for name, colour in colours.items() if colour != theme.GREY]
     return named + [swatch(theme.GREY, "other types")] * (len(named) < len(colours))
+
+
+def case_legend(opened: Iterable[int]) -> list[Any]:
+    return [swatch(colour, f"case {case}") for case, colour in zip(opened, CASE_COLOURS)]
 
 
 def cluster_name(side: str, label: int) -> str:

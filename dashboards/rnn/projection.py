@@ -61,7 +61,11 @@ class ProjectionView(View):
         self.colour = Picker("Colour by", lambda _: self._draw_dots())
         self.choice = Picker("Select cases", self._choose)
         self.legend, self._embedded = Text(), ""
-        return [plots.pane(plot), self.legend, row(self.colour.widget, self.choice.widget)]
+        return [
+            plots.pane(plot),
+            self.legend,
+            row(self.colour.widget, self.choice.widget, margin=marks.BELOW_LEGEND),
+        ]
 
     def draw(self) -> None:
         self.colour.offer(["Forecast", "Error", "Highlighted features"], self.colour.value)
@@ -114,7 +118,7 @@ class ProjectionView(View):
         ]
         entries += [swatch(theme.GREY, "unknown")] * (len(known) < len(values))
         method = "t-SNE" if self._embedded else "PCA, until t-SNE is ready"
-        self.legend.say(legend(*entries, f"{method}. Click a case to open it under Cases."))
+        self._entries, self._hint = entries, f"{method}. Click a case to open it under Cases."
         self._draw_selection()
 
     def _one_a_cell(self, cases: np.ndarray) -> np.ndarray:
@@ -148,6 +152,7 @@ class ProjectionView(View):
             *self.points[[] if picked.cases is None else self._one_a_cell(picked.cases)].T.copy()
         )
         self.opened.show(*self.points[list(picked.opened)].T.copy(), marks.CASE_COLOURS[: len(picked.opened)])
+        self.legend.say(legend(*self._entries, *marks.case_legend(picked.opened), self._hint))
         present = "All" if picked.cases is None else "As selected"
         if self.choice.value != present:
             rules = ["All", "Highest forecasts", "Lowest forecasts", "Largest errors", "Scored cases"]

@@ -8,7 +8,7 @@ from bokeh import models
 
 from whyboard.dashboards.common import plots, theme
 from whyboard.dashboards.common.layers import Layer
-from whyboard.dashboards.common.text import Text, legend, swatch
+from whyboard.dashboards.common.text import Text, legend, shortened, swatch
 from whyboard.dashboards.common.view import View
 from whyboard.dashboards.rnn import marks
 from whyboard.specs.wording import count, digits
@@ -52,6 +52,8 @@ class TimelineView(View):
         )
         ticker, formatter = dated if timeline.clock else self._plain_axis
         self.plot.xaxis.update(ticker=ticker, formatter=formatter)
+        target = self.results.get("series").target_name
+        plots.label_axes(self.plot, y=shortened(target.rpartition("@")[0] or target, 12) or "Forecast")
         self.plot.yaxis.ticker.desired_num_ticks = 3
         plots.set_range(self.plot.x_range, self.times.min() - self.step / 2, self.times.max() + self.step / 2)
         scored = self.results.get("prepared").scored
@@ -101,7 +103,7 @@ class TimelineView(View):
                 f"means over {self.results.get('timeline').duration(round(self.width / self.step))}"
             )
         entries += ["┆ held-out period starts"] * len(self.test_start.source.data["x"])
-        self.legend.say(legend(*entries))
+        self._entries = entries
         self.follow()
 
     def follow(self) -> None:
@@ -111,6 +113,7 @@ class TimelineView(View):
         left = self.origin + np.flatnonzero(share) * self.width
         self.strips.show(left, left + self.width, 0.08 + 0.3 * share[share > 0])
         self.opened.show(self.times[list(picked.opened)], marks.CASE_COLOURS[: len(picked.opened)])
+        self.legend.say(legend(*self._entries, *marks.case_legend(picked.opened)))
 
     def _brushed(self, box: dict) -> None:
         low, high = sorted((box["x0"], box["x1"]))

@@ -41,7 +41,8 @@ def leading(series: Series, timeline: Timeline, gradients: Any, skip_term: np.nd
     """The features that matter most, the skip term aside."""
     rest, whole = gradients.mean - skip_term, gradients.mean.sum()
     return [
-        f"{series.features[f].name} ({percent(rest[:, f].sum() / whole)} of all importance, peaking "
+        f"{series.features[f].name} ({percent(rest[:, f].sum() / whole)} of all importance"
+        f"{' besides the skip term' * bool(skip_term[:, f].any())}, peaking "
         f"{_when(timeline, int(rest[::-1, f].argmax()))})"
         for f in np.argsort(-rest.sum(axis=0), kind="stable")[:5]
         if rest[:, f].sum() > 0

@@ -15,8 +15,9 @@ from whyboard.specs.rnn.inputs import Device, Index, ModelInput, Rings, ScalerIn
 from whyboard.specs.rnn.model import DEFAULTS
 from whyboard.specs.rnn.timeline import MOST_REPEATED, pipeline
 from whyboard.specs.settings import Choice, Integer, Name, Names, column_setting
+from whyboard.specs.sources.dates import TIME_PARTS
 from whyboard.specs.sources.guessing import holds_dates, named_like
-from whyboard.specs.sources.table import TIME_PARTS, Table, folded
+from whyboard.specs.sources.table import Table, folded
 from whyboard.specs.sources.table_options import TableInput
 from whyboard.specs.sources.tables import read_table
 from whyboard.specs.values import FilePath
