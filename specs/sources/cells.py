@@ -2,8 +2,9 @@
 
 import csv
 import io
+import re
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -15,10 +16,11 @@ import pandas as pd
 from whyboard.engines.common.errors import WhyboardError, unknown
 from whyboard.specs.sources.columns import as_text
 from whyboard.specs.sources.header import with_header
-from whyboard.specs.sources.table_options import index_as_columns
+from whyboard.specs.sources.table_options import SPARSE, index_as_columns
 from whyboard.specs.sources.text import LARGEST_FILE, file_type, read_bytes, read_text
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
+PARQUET = (".parquet", ".pq")
 SAMPLE_LINES = 50
 MOST_CELLS = 500_000_000
 MOST_COLUMNS = 20_000
@@ -27,21 +29,25 @@ LONGEST_LINE = 2_000_000
 csv.field_size_limit(LONGEST_LINE)
 
 
-def read_cells(path: Path, options: Mapping[str, Any], notes: list[str]) -> pd.DataFrame:
-    """The index holds row numbers as a spreadsheet would show them, for messages."""
-    if file_type(path) in (".parquet", ".pq"):
-        return _parquet(path)
+def read_cells(path: Path, options: Mapping[str, Any], notes: list[str]) -> tuple[pd.DataFrame, str | None]:
+    """The cells, and a text file's separator. The index holds a spreadsheet's row numbers, for messages."""
+    if file_type(path) in PARQUET:
+        return _parquet(path), None
     if file_type(path) == ".xes":
         from whyboard.specs.sources.xes import read_xes
 
-        return read_xes(path)
-    grid = _sheet(path, options, notes) if file_type(path) in SPREADSHEETS else _split(path, options)
+        return read_xes(path), None
+    grid, separator = (
+        (_sheet(path, options, notes), None)
+        if file_type(path) in SPREADSHEETS
+        else _split(path, options, notes)
+    )
     body = with_header(grid, path.name, options.get("names"), notes)
     if options.get("keep_empty_rows") and len(body):
         filled = grid.index[grid.notna().any(axis=1)]
         above, below = filled[filled < body.index[0]], filled[filled > body.index[-1]]
-        return body.reindex(range(max(above, default=0) + 1, min(below, default=len(grid) + 1)))
-    return body
+        body = body.reindex(range(max(above, default=0) + 1, min(below, default=len(grid) + 1)))
+    return body, separator
 
 
 def _check_size(path: Path, cells: int, unpacked: int = 0) -> None:
@@ -64,7 +70,9 @@ def _parquet(path: Path) -> pd.DataFrame:
         frame = pd.read_parquet(io.BytesIO(content))
     except (OSError, ArrowException) as error:
         raise WhyboardError(f"Cannot read {path.name} as Parquet: {error}") from None
-    return index_as_columns(frame)
+    sparse = frame.attrs.pop(SPARSE, {})
+    kinds = {name: pd.SparseDtype(frame[name].dtype, fill) for name, fill in sparse.items() if name in frame}
+    return index_as_columns(frame.astype(kinds) if kinds else frame)
 
 
 def _sheet(path: Path, options: Mapping[str, Any], notes: list[str]) -> pd.DataFrame:
@@ -93,7 +101,7 @@ def _sheet(path: Path, options: Mapping[str, Any], notes: list[str]) -> pd.DataF
     return pd.DataFrame(rows, dtype=object).apply(as_text)
 
 
-def _split(path: Path, options: Mapping[str, Any]) -> pd.DataFrame:
+def _split(path: Path, options: Mapping[str, Any], notes: list[str]) -> tuple[pd.DataFrame, str]:
     text = read_text(path, options.get("encoding"))
     if not text.strip():
         raise WhyboardError(f"{path.name} is empty.")
@@ -107,12 +115,14 @@ def _split(path: Path, options: Mapping[str, Any]) -> pd.DataFrame:
         quote = ""
     dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": True}
     dialect |= {"quotechar": quote} if quote else {"quoting": csv.QUOTE_NONE}
-    try:
-        width = max(map(len, csv.reader(lines, **dialect)))
+
+    def split(some_lines: Iterable[str]) -> pd.DataFrame:
+        """Into as many columns as the widest of these lines has."""
+        width = max(map(len, csv.reader(some_lines, **dialect)))
         if width > MOST_COLUMNS:
             raise WhyboardError(f"{path.name} has more than the limit of {MOST_COLUMNS:,} columns.")
         _check_size(path, width * text.count("\n"))
-        grid = pd.read_csv(
+        return pd.read_csv(
             io.BytesIO(text.encode()),
             header=None,
             names=range(width),
@@ -121,12 +131,21 @@ def _split(path: Path, options: Mapping[str, Any]) -> pd.DataFrame:
             skip_blank_lines=bool(options.get("keep_empty_rows")),
             **dialect,
         )
+
+    try:
+        try:
+            grid = split(lines)
+        except pd.errors.ParserError:
+            grid = split(io.StringIO(text, newline=None))
     except (pd.errors.ParserError, csv.Error) as error:
         reason = str(error).strip().rpartition("error: ")[2]
         raise WhyboardError(f"Cannot split {path.name}: {reason}. Check `separator` and `quote`.") from None
     if quote and len(grid) < text.count("\n") and (fault := _quoting_fault(text, separator, quote)):
         raise WhyboardError(f'{path.name} has a stray quote near line {fault}. Mend it, or set quote = "".')
-    return grid.apply(as_text)
+    *_, before, last = ["", *text[-LONGEST_LINE:].rsplit("\n", 2)]
+    if 0 < last.count(separator) < before.count(separator) and not (quote and quote in before):
+        notes.append(f"The last row of {path.name} is incomplete, so the file may have been cut short.")
+    return grid.apply(as_text), separator
 
 
 def _separator(lines: list[str]) -> str:
@@ -134,7 +153,13 @@ def _separator(lines: list[str]) -> str:
 
     sample = "".join(line for line in lines if not line.lower().startswith("sep="))[:20_000]
     dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
-    return (dialect and dialect.delimiter) or ","
+    return (dialect and dialect.delimiter) or (" " if _is_spaced(lines) else ",")
+
+
+def _is_spaced(lines: list[str]) -> bool:
+    """Whether spaces part every line alike. R leaves the header a cell short."""
+    header, *body = [len(re.findall(r'"[^"]*"|\S+', line)) for line in lines if line.strip()] or [0]
+    return header > 1 and set(body) in ({header}, {header + 1})
 
 
 def _quoting_fault(text: str, separator: str, quote: str) -> int | None:

@@ -50,8 +50,12 @@ def parse_numbers(text: pd.Series, decimal: str) -> np.ndarray:
 
 
 def _parse_spellings(text: pd.Series, decimal: str) -> np.ndarray:
-    """Also with thousands separators, and the ways in which people write a minus."""
+    """Also with thousands separators, a currency or percent sign, and the ways in which people write a minus."""
     text = text.str.normalize("NFKC").str.replace("[−–]", "-", regex=True)
+    text = text.str.replace(r"^([-(]?)[$€£] ?(.*)$", r"\1\2", regex=True).str.replace(
+        " ?[€£]$", "", regex=True
+    )
+    text = text.str.replace(" ?%$", "e-2", regex=True)
     text = text.str.replace(r"^\((.*)\)$", r"-\1", regex=True).str.replace(
         r"^([\d.,]+)-$", r"-\1", regex=True
     )
@@ -60,6 +64,15 @@ def _parse_spellings(text: pd.Series, decimal: str) -> np.ndarray:
     valid = text.str.fullmatch(rf"[-+]?(?:{whole}(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][-+]?[0-9]+)?")
     digits = text.where(valid).str.replace(group, "", regex=True).str.replace(",", ".")
     return digits.astype(float).to_numpy()
+
+
+def evident_mark(text: pd.Series) -> str | None:
+    """The decimal mark under which more cells are numbers."""
+    marked = text[text.str.contains("[.,]")].head(2000)
+    if marked.empty:
+        return None
+    point, comma = (np.isfinite(parse_numbers(marked, mark)).sum() for mark in ".,")
+    return None if point == comma else "." if point > comma else ","
 
 
 def compass_degrees(text: pd.Series) -> np.ndarray:

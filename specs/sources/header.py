@@ -7,8 +7,10 @@ import pandas as pd
 
 from whyboard.engines.common.errors import WhyboardError, listing
 from whyboard.specs.sources.columns import without_markers
+from whyboard.specs.wording import count
 
 TOP_ROWS = 50
+NUMBER = r"[-+]?[.,]?[0-9]"
 CLOSING = re.compile(r"(grand )?totals?:?|sum:?|```", re.IGNORECASE)
 
 
@@ -25,7 +27,7 @@ def with_header(
     )
     top = _first_full_row(filled[:TOP_ROWS].sum(axis=1), grid, headed=not names)
     if top:
-        notes.append(f"Skipped {top} line{'s' * (top > 1)} above the table in {file}.")
+        notes.append(f"Skipped {count(top, 'line')} above the table in {file}.")
     grid = grid.iloc[top:]
     if names:
         width = int(grid.columns[-1]) + 1
@@ -35,15 +37,36 @@ def with_header(
     header, body = grid.iloc[0], grid.iloc[1:]
     used = (header.notna() | body.notna().any()).to_numpy()
     header, body = header[used], body.loc[:, used]
+    if pd.isna(header.iloc[-1]) and header.iloc[:-1].notna().all() and _numbers_rows(body):
+        header = header.shift(1)
     _refuse_overlong_rows(header, body, file)
     labels = [f"column {place + 1}" if pd.isna(name) else name for place, name in header.items()]
-    body = body.set_axis(labels, axis=1)
+    body = _without_repeats(body.set_axis(labels, axis=1), header, file, notes)
     return _without_totals(_without_units(body, file, notes), file, notes)
+
+
+def _numbers_rows(body: pd.DataFrame) -> bool:
+    """R writes each row's number first, and no heading for it."""
+    return (
+        len(body) > 1
+        and body.iloc[:, 0].tolist() == list(map(str, range(1, len(body) + 1)))
+        and body.iloc[:, -1].notna().all()
+    )
+
+
+def _without_repeats(body: pd.DataFrame, header: pd.Series, file: str, notes: list[str]) -> pd.DataFrame:
+    """Files joined end to end repeat their header."""
+    alike = body[(body.iloc[:, -1] == header.iloc[-1]).to_numpy()]
+    repeats = alike.index[(alike.fillna("").to_numpy() == header.fillna("").to_numpy()).all(axis=1)]
+    if repeats.empty or len(header) < 2 or header.dropna().str.match(NUMBER).all():
+        return body
+    notes.append(f"Left out {count(len(repeats), 'row')} of {file} where the header is repeated.")
+    return body.drop(repeats)
 
 
 def _without_units(body: pd.DataFrame, file: str, notes: list[str]) -> pd.DataFrame:
     """A row under the header with words above all columns of numbers, and nothing else, holds their units."""
-    if len(body) < 4 or body.iloc[0].dropna().str.match(r"[-+]?[.,]?[0-9]").any():
+    if len(body) < 4 or body.iloc[0].dropna().str.match(rf"{NUMBER}|[<>≤≥?]").any():
         return body
     first, below = body.iloc[0], body.iloc[1:TOP_ROWS]
     counts = below.apply(lambda cells: cells.str.fullmatch(r"[-+]?[0-9.,]+([eE][-+]?[0-9]+)?").sum())
@@ -69,18 +92,29 @@ def _without_totals(body: pd.DataFrame, file: str, notes: list[str]) -> pd.DataF
 def _first_full_row(counts: np.ndarray, grid: pd.DataFrame, headed: bool) -> int:
     """Titles and notes above a table fill far fewer cells than its fullest row, or stand apart from it."""
     most, fullest = counts.max(), int(counts.argmax())
-    for row, count in enumerate(counts[:fullest]):
+    for row, cells in enumerate(counts[:fullest]):
         remark = grid.iloc[row].dropna().iloc[0].lower().startswith(("sep=", "# ", "```"))
         apart = grid.index[fullest] - grid.index[row] > fullest - row
         if headed:
             # A header may leave the first column unnamed, as pandas and R do.
-            nearly_full = count == most - 1 and (count > 1 or pd.isna(grid.iloc[row, 0]))
-            belongs = (nearly_full or count > 0.7 * most) and not (apart and count <= 2)
+            nearly_full = cells == most - 1 and (cells > 1 or pd.isna(grid.iloc[row, 0]))
+            belongs = (nearly_full or cells > 0.7 * most) and not (apart and cells <= 2)
+            belongs = belongs or (row == fullest - 1 and not apart and _heads_numbers(grid, row))
         else:
-            belongs = count > 1 or not apart
+            belongs = cells > 1 or not apart
         if belongs and not remark:
             return row
     return fullest
+
+
+def _heads_numbers(grid: pd.DataFrame, row: int) -> bool:
+    """Whether a row names the last columns, which hold numbers. Those of an index come before, unnamed."""
+    named = grid.iloc[row].notna()
+    return (
+        named.sum() > 1
+        and named.is_monotonic_increasing
+        and grid.iloc[row + 1][named].str.match(NUMBER).all()
+    )
 
 
 def _refuse_overlong_rows(header: pd.Series, body: pd.DataFrame, file: str) -> None:

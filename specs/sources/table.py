@@ -1,11 +1,12 @@
 """A table as read: cells that become text, numbers or times when an analysis says what they are for."""
 
-import datetime
+import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,16 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype, is_timedelta64_dtype
 
 from whyboard.engines.common.errors import WhyboardError, unknown
-from whyboard.specs.sources.columns import as_text, cell_text, compass_degrees, parse_numbers, without_markers
-from whyboard.specs.sources.dates import COUNTED_DATES, from_counts, in_zone, parse_dates, refuse_serial_days
-
-TIME_PARTS = ["year", "month", "day", "hour", "minute", "second"]
+from whyboard.specs.sources import dates
+from whyboard.specs.sources.columns import (
+    as_text,
+    cell_text,
+    compass_degrees,
+    evident_mark,
+    parse_numbers,
+    without_markers,
+)
+from whyboard.specs.sources.filters import passes
 
 
 def folded(name: str) -> str:
@@ -28,6 +35,27 @@ def label_key(label: str) -> str:
     """Equal for two spellings of one label. In short codes, such as `aa` and `Aa`, letter case has meaning."""
     key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
     return key if len(key) > 3 or key in ("yes", "no", "men", "low", "old") else label
+
+
+def respelt(text: pd.Series, known: Iterable[str]) -> pd.Series:
+    """Values as `known` spells them, where just one differs only as `Fever` from `fever`, or `7.0` from `7`."""
+
+    def key(label: str) -> str:
+        return label_key(re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", label))
+
+    known, used = set(known), set(text.dropna().unique().tolist())
+    if used <= known:
+        return text
+    alike = defaultdict(list)
+    for label in known:
+        alike[key(label)].append(label)
+    # A spelling that is in use as it stands is another label, or the reader would have merged the two.
+    changes = {
+        label: match[0]
+        for label in used - known
+        if len(match := alike[key(label)]) == 1 and (match[0] not in used or label[-1] == "0")
+    }
+    return text.map(changes).astype("str").fillna(text) if changes else text
 
 
 def match_name(what: str, name: str, known: Iterable[str], place: str = "") -> str:
@@ -49,6 +77,9 @@ class Table:
     name: str
     options: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # what was skipped or left out, for `results.text`
+    separator: str | None = None
+    # The whole table that a column was joined or filtered from, whose keys and cells say how it is written.
+    origins: Mapping[str, "Table"] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -58,11 +89,12 @@ class Table:
         return self.cells.columns.tolist()
 
     def column(self, name: str) -> str:
-        return match_name("column", name, self.columns, self.name)
+        return match_name("column", name, self.cells.columns, self.name)
 
     def take(self, rows: np.ndarray) -> "Table":
         """The rows of a mask, or at some positions."""
-        return replace(self, cells=self.cells.iloc[rows])
+        origins = {column: self._origin(column) for column in self.columns}
+        return replace(self, cells=self.cells.iloc[rows], origins=origins)
 
     def text(self, name: str) -> pd.Series:
         """Identifiers and labels: `NA`, `None` and `007` are values here."""
@@ -73,7 +105,7 @@ class Table:
         numbers, unread = self._numbers(self.column(name))
         if len(unread):
             raise WhyboardError(
-                f"Cannot read {unread.iloc[0]!r} (row {unread.index[0]}) in {self._place(name)} as a number. "
+                f"Cannot read {unread.iloc[0]!r} (row {unread.index[0]}) in {self.place(name)} as a number. "
                 "Mend that cell, list it under `missing`, or set the column to `category` under `types`."
             )
         return numbers
@@ -81,23 +113,33 @@ class Table:
     def times(self, names: str | Sequence[str]) -> pd.Series:
         """Clock times, or floats for a column of numbers. Several columns make one time together."""
         columns = [self.column(name) for name in ([names] if isinstance(names, str) else names)]
-        place, zone = self._place(" + ".join(columns)), self.options.get("timezone")
-        first, spelling = self.cells[columns[0]], self.options.get("date_format")
+        place, first, origin = (
+            self.place(" + ".join(columns)),
+            self.cells[columns[0]],
+            self._origin(columns[0]),
+        )
+        zone, spelling = origin.options.get("timezone"), origin.options.get("date_format")
         if len(columns) == 1 and is_datetime64_any_dtype(first):
-            times = in_zone(first.dt.as_unit("us"), place, zone)
+            times = dates.in_zone(first.dt.as_unit("us"), place, zone)
         elif len(columns) == 1 and is_timedelta64_dtype(first):
             times = first.dt.total_seconds()
-        elif len(columns) == 1 and spelling in COUNTED_DATES:
-            times = from_counts(self.numbers(columns[0]), spelling, place, zone)
+        elif len(columns) == 1 and spelling in dates.COUNTED_DATES:
+            times = dates.from_counts(self.numbers(columns[0]), spelling, place, zone)
         elif len(columns) == 1 and not spelling and self._mostly_numbers(columns[0]):
             times = pd.Series(self.numbers(columns[0]))
-            if not self.declared(columns[0]) and first.dtype == "str":
-                refuse_serial_days(times, place)
+            if not self.declared(columns[0]):
+                times = dates.from_digits(times, place, zone, from_text=first.dtype == "str")
         elif len(columns) > 2 and all(map(self._mostly_numbers, columns)):
-            times = in_zone(self._assembled(columns, place), place, zone)
+            parts = pd.DataFrame(
+                {folded(column): self.numbers(column) for column in columns}, self.cells.index
+            )
+            times = dates.in_zone(dates.assembled(parts, place), place, zone)
+        elif dates.is_elapsed(text := self._time_text(columns)):
+            times = pd.to_timedelta(text).dt.total_seconds()
         else:
-            text, *others = (without_markers(as_text(self.cells[column])) for column in columns)
-            times = parse_dates(text.str.cat(others, sep=" ") if others else text, place, spelling, zone)
+            filtered = len(origin) > len(self) and set(columns) <= set(origin.columns)
+            context = partial(origin._time_text, columns) if filtered else None
+            times = dates.parse_dates(text, place, spelling, zone, context)
         return times.reset_index(drop=True)
 
     def declared(self, name: str) -> str | None:
@@ -108,29 +150,23 @@ class Table:
 
     def kind(self, name: str) -> str:
         """`number`, `category`, `text` or `compass`: as declared, or else by what the cells hold."""
-        column = self.column(name)
-        if declared := self.declared(column):
-            return declared
-        cells = self.cells[column]
+        if (column := self.column(name)) not in self._kinds:
+            self._kinds[column] = self.declared(column) or self._evident_kind(self.cells[column])
+        return self._kinds[column]
+
+    @staticmethod
+    def _evident_kind(cells: pd.Series) -> str:
         if is_numeric_dtype(cells) and not is_bool_dtype(cells):
             return "number"
         if isinstance(cells.dtype, pd.CategoricalDtype):
             return "category"
         spellings = without_markers(as_text(cells.drop_duplicates())).dropna()
-        if spellings.empty or spellings.str.fullmatch("0[0-9]+").any():
+        if not spellings.str.contains("[0-9]").any() or spellings.str.fullmatch("0[0-9]+").any():
             return "category"
         unread = min(np.isnan(parse_numbers(spellings, mark)).sum() for mark in ".,")
         # A stray word among many numbers is a fault for `numbers` to name, not a reason for categories.
-        return "number" if unread == 0 or (unread <= 3 and len(spellings) >= 10 + unread) else "category"
-
-    def typed(self, names: Iterable[str] | None = None) -> pd.DataFrame:
-        """Columns as floats where their kind is a number or a compass point, and else as text."""
-        columns = self.columns if names is None else [self.column(name) for name in names]
-        numeric = {column: self.kind(column) in ("number", "compass") for column in columns}
-        typed = {
-            name: self.numbers(name) if is_number else self.text(name) for name, is_number in numeric.items()
-        }
-        return pd.DataFrame(typed, index=pd.RangeIndex(len(self)))
+        strays = unread <= max(3, min(len(spellings) // 20, 10)) and len(spellings) >= 10 + unread
+        return "number" if unread == 0 or strays else "category"
 
     def rows(self, positions: np.ndarray) -> pd.DataFrame:
         """Input rows for the user, indexed by position, with numbers where a column holds only those."""
@@ -145,71 +181,32 @@ class Table:
         """The rows that pass a filter."""
         keep = np.ones(len(self), bool)
         for name, condition in conditions.items():
-            keep &= self._passes(self.column(name), condition)
+            keep &= passes(self, self.column(name), condition)
         return keep
 
     def holds(self, name: str, values: Any) -> np.ndarray:
         """Where a column has one of these values. A value that it never has is taken for a slip."""
         values = list(values) if isinstance(values, list | tuple) else [values]
-        if self.kind(name) == "number" and not any(isinstance(value, str) for value in values):
+        # Floats cannot tell long identifiers apart.
+        if self.kind(name) == "number" and all(isinstance(v, int | float) and abs(v) < 2**53 for v in values):
             return np.isin(self.numbers(name), values)
         text = self.text(name)
         known = dict.fromkeys(text.dropna().unique().tolist())
-        wanted = [match_name("value", cell_text(value), known, self._place(name)) for value in values]
+        wanted = [match_name("value", cell_text(value), known, self.place(name)) for value in values]
         return text.isin(wanted).to_numpy()
 
-    def _passes(self, column: str, condition: Any) -> np.ndarray:
-        if not isinstance(condition, Mapping):
-            return self.holds(column, condition)
-        text = self.text(column)
-        missing = (without_markers(text) if self.kind(column) == "number" else text).isna().to_numpy()
-        if set(condition) == {"missing"}:
-            return missing == condition["missing"]
-        keep = ~missing
-        if "not" in condition:
-            keep &= ~self.holds(column, condition["not"])
-        for key, sign in (("min", 1), ("max", -1)):
-            if key in condition:
-                keep &= sign * self._above(column, condition[key], key) >= 0
-        return keep | (missing & condition.get("missing", False))
-
-    def _above(self, column: str, bound: Any, key: str) -> np.ndarray:
-        """By how much each value exceeds a bound."""
-        if not isinstance(bound, str | datetime.date):
-            return self.numbers(column) - bound
-        times = self.times(column)
-        if not is_datetime64_any_dtype(times):
-            raise WhyboardError(f"`{key}` for {self._place(column)} must be a number, not {bound!r}.")
-        limit = parse_dates(pd.Series([str(bound)], dtype="str"), f"`{key}` of {column!r}", None, None)[0]
-        if times.dt.tz is None or limit.tz is None:
-            times, limit = times.dt.tz_localize(None), limit.tz_localize(None)
-        # A bound without a clock includes its whole day.
-        return ((times if ":" in str(bound) else times.dt.normalize()) - limit).dt.total_seconds().to_numpy()
-
-    def _place(self, name: str) -> str:
+    def place(self, name: str) -> str:
         return f"column {name!r} of {self.name}"
+
+    def _time_text(self, columns: list[str]) -> pd.Series:
+        text, *others = (without_markers(as_text(self.cells[column])) for column in columns)
+        if len(others) == 1 and not self._origin(columns[0]).options.get("date_format"):
+            others = [others[0].str.replace(r"^([0-9]{1,2})$", r"\1:00", regex=True)]  # a whole hour
+        return text.str.cat(others, sep=" ") if others else text
 
     def _mostly_numbers(self, column: str) -> bool:
         sample = without_markers(as_text(self.cells[column].dropna().head(200))).dropna()
         return min(np.isnan(parse_numbers(sample, mark)).sum() for mark in ".,") <= len(sample) / 2
-
-    def _assembled(self, columns: list[str], place: str) -> pd.Series:
-        named = all(folded(column) in TIME_PARTS for column in columns)
-        parts = pd.DataFrame(
-            {
-                folded(column) if named else part: self.numbers(column)
-                for column, part in zip(columns, TIME_PARTS)
-            },
-            self.cells.index,
-        )
-        if not set(TIME_PARTS[:3]) <= set(parts):
-            raise WhyboardError(f"A time made of {place} needs a year, a month and a day.")
-        times = pd.to_datetime(parts, errors="coerce").dt.as_unit("us")
-        if len(bad := parts.index[times.isna() & parts.notna().all(axis=1)]):
-            raise WhyboardError(
-                f"Row {bad[0]} of {place} is not a date. Give them as year, month, day, hour."
-            )
-        return times
 
     def _numbers(self, column: str) -> tuple[np.ndarray, pd.Series]:
         """The numbers, and the cells that are not one."""
@@ -218,32 +215,39 @@ class Table:
             numbers = cells.to_numpy(float, na_value=np.nan)
             return numbers, as_text(cells[np.isinf(numbers)])
         text = without_markers(as_text(cells))
-        numbers = parse_numbers(text, self._decimal(column, text))
+        numbers = parse_numbers(text, self.decimal(column, text))
         if self.declared(column) == "compass":
             return np.where(np.isnan(numbers), compass_degrees(text), numbers), text[:0]
         return numbers, text[np.isnan(numbers) & text.notna()]
 
-    def _decimal(self, column: str, text: pd.Series) -> str:
-        if mark := self.options.get("decimal") or _evident_mark(text) or self._usual_mark:
+    def decimal(self, column: str, text: pd.Series) -> str:
+        """The decimal mark: as set, or as the column shows it, or else as the file's other columns do."""
+        origin = self._origin(column)
+        text = text if origin is self else as_text(origin.cells[column])
+        if mark := origin.options.get("decimal") or evident_mark(text):
             return mark
-        with_comma = text[text.str.fullmatch(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")]
-        if len(with_comma):
+        # Semicolons suggest a decimal comma, so with them a point needs evidence and is not evidence enough.
+        usual, semicolons = origin._usual_mark, origin.separator == ";"
+        doubtful = {None: "," + "." * semicolons, ".": "," * semicolons, ",": ""}[usual]
+        if doubtful and len(
+            unclear := text[text.str.fullmatch(rf"[-+]?[1-9][0-9]{{0,2}}[{doubtful}][0-9]{{3}}")]
+        ):
             raise WhyboardError(
-                f"{with_comma.iloc[0]!r} (row {with_comma.index[0]}) in {self._place(column)} is ambiguous. "
-                'Set decimal = "," if the comma is a decimal mark, or "." if it separates thousands.'
+                f"{unclear.iloc[0]!r} (row {unclear.index[0]}) in {origin.place(column)} is ambiguous. "
+                'Set decimal = "," or "." to say which mark is the decimal one; the other separates thousands.'
             )
-        return "."
+        return usual or "."
+
+    def _origin(self, column: str) -> "Table":
+        return self.origins.get(column, self)
+
+    @cached_property
+    def _kinds(self) -> dict[str, str]:
+        return {}
 
     @cached_property
     def _usual_mark(self) -> str | None:
-        """The decimal mark that the table's other columns show, if they agree."""
+        """The decimal mark that the table's columns show, if they agree."""
         sample = self.cells.head(1000).select_dtypes("str")
-        marks = {_evident_mark(cells) for _, cells in sample.items()} - {None}
+        marks = {evident_mark(cells) for name, cells in sample.items() if name not in self.origins} - {None}
         return marks.pop() if len(marks) == 1 else None
-
-
-def _evident_mark(text: pd.Series) -> str | None:
-    """The decimal mark under which more cells are numbers."""
-    marked = text[text.str.contains("[.,]")].head(2000)
-    point, comma = (np.isfinite(parse_numbers(marked, mark)).sum() for mark in ".,")
-    return None if point == comma else "." if point > comma else ","

@@ -10,25 +10,28 @@ import pandas as pd
 from whyboard.engines.common.errors import WhyboardError, unknown
 from whyboard.specs.fingerprint import fingerprint
 from whyboard.specs.settings import Source, as_filter, as_list, as_name, wrong
+from whyboard.specs.sources.columns import cell_text
 from whyboard.specs.values import Entries, FilePath, Held, Items, freeze
 from whyboard.specs.writing import replacing
 
 TYPES = ("number", "category", "text", "compass")
 TEXT_KEYS = ("separator", "decimal", "quote", "encoding", "date_format", "timezone", "example")
 KEYS = ("path", "names", *TEXT_KEYS, "sheet", "missing", "types", "join", "recode", "rows", "drop")
+SPARSE = "whyboard.sparse"  # in a Parquet file's attributes: sparse columns, with their fill values
 
 
 class HeldTable(Held):
     def store(self, stem: Path) -> FilePath:
         path = stem.with_name(f"{stem.name}.parquet")
         # Parquet has no column of mixed types, and the reader sees such cells as text anyway.
-        frame = self.value
-        mixed = dict.fromkeys(frame.columns[frame.dtypes == "object"], "str")
-        sparse = {
-            name: kind.subtype for name, kind in frame.dtypes.items() if isinstance(kind, pd.SparseDtype)
-        }
+        frame = self.value.rename(columns=str)
+        for name in frame.columns[frame.dtypes == "object"]:
+            frame[name] = frame[name].map(cell_text, na_action="ignore").astype("str")
+        sparse = {name: kind for name, kind in frame.dtypes.items() if isinstance(kind, pd.SparseDtype)}
+        frame = frame.astype({name: kind.subtype for name, kind in sparse.items()})
+        frame.attrs = {SPARSE: {name: freeze(kind.fill_value) for name, kind in sparse.items()}}
         with replacing(path) as temporary:
-            frame.astype(mixed | sparse).rename(columns=str).to_parquet(temporary, index=False)
+            frame.to_parquet(temporary, index=False)
         return FilePath(path)
 
 

@@ -12,10 +12,12 @@ import pandas as pd
 
 from whyboard import registry
 from whyboard.engines.common.errors import WhyboardError, listing
-from whyboard.specs.sources.cells import read_cells
+from whyboard.specs.sources.cells import PARQUET, read_cells
 from whyboard.specs.sources.columns import as_text, cell_text, parse_numbers
-from whyboard.specs.sources.table import Table, folded, label_key
+from whyboard.specs.sources.identifiers import IDENTIFIER
+from whyboard.specs.sources.table import Table, folded, label_key, respelt
 from whyboard.specs.sources.table_options import as_table, index_as_columns
+from whyboard.specs.sources.text import file_type
 from whyboard.specs.values import FilePath, unwrap
 from whyboard.specs.wording import count
 
@@ -38,8 +40,8 @@ def read_table(source: Any, parameter: str = "data", *, keep_empty_rows: bool = 
         table = _joined(table, read_table(join, "join"), join["on"])
     for key in options.get("types", {}):
         _matching(table, key)
-    if "example" not in options and not isinstance(unwrap(options["path"]), pd.DataFrame):
-        table = _one_spelling(table)
+    if "example" not in options and not _is_typed(unwrap(options["path"])):
+        table = _one_spelling(table, keys=[table.column(key) for key in options.get("on", ())])
     for name, changes in options.get("recode", {}).items():
         table = _recoded(table, table.column(name), changes)
     if options.get("rows"):
@@ -52,6 +54,13 @@ def read_table(source: Any, parameter: str = "data", *, keep_empty_rows: bool = 
     return replace(table, cells=table.cells.drop(columns=dropped))
 
 
+def _is_typed(source: Any) -> bool:
+    """A DataFrame's labels are taken as they are, also once it is saved as Parquet."""
+    return isinstance(source, pd.DataFrame) or (
+        isinstance(source, str) and file_type(Path(source)) in PARQUET
+    )
+
+
 def _open(options: Mapping[str, Any], parameter: str) -> Table:
     notes: list[str] = []
     source = unwrap(options.get("path"))
@@ -62,11 +71,29 @@ def _open(options: Mapping[str, Any], parameter: str) -> Table:
         name = "the example" if "example" in options else f"`{parameter}`"
         return Table(_named(index_as_columns(source), name), name, options)
     patterns: list[FilePath] = [source] if isinstance(source, FilePath) else list(source)
-    files = [file for pattern in patterns for file in pattern.files()]
-    frames = [_named(read_cells(file, options, notes), file.name) for file in files]
+    files = list(dict.fromkeys(file for pattern in patterns for file in pattern.files()))
+    parts = []
+    for file in files:
+        cells, separator = read_cells(file, options, notes)
+        parts.append(Table(_named(cells, file.name), file.name, options, separator=separator))
     if isinstance(source, FilePath) and files == [Path(source)]:
-        return Table(frames[0], files[0].name, options, tuple(notes))
-    return Table(_stacked(frames, files), listing([Path(p).name for p in patterns], 2), options, tuple(notes))
+        return replace(parts[0], notes=tuple(notes))
+    name = listing([Path(pattern).name for pattern in patterns], 2)
+    if len({part.separator for part in parts}) == 1 or "decimal" in options:
+        return Table(
+            _stacked([part.cells for part in parts], files), name, options, tuple(notes), parts[0].separator
+        )
+    return Table(_stacked(list(map(_with_points, parts)), files), name, options, tuple(notes))
+
+
+def _with_points(table: Table) -> pd.DataFrame:
+    """Files that differ in their separator may differ in their decimal mark too."""
+    cells = table.cells.copy(deep=False)
+    for name, column in table.cells.select_dtypes("str").items():
+        if table.kind(name) == "number":
+            thousands = "." if table.decimal(name, column) == "," else ","
+            cells[name] = column.str.replace(thousands, "").str.replace(",", ".")
+    return cells
 
 
 def _named(cells: pd.DataFrame, place: str) -> pd.DataFrame:
@@ -125,11 +152,16 @@ def _without_missing(table: Table, markers: tuple) -> Table:
     return replace(table, cells=pd.DataFrame({name: blank(column) for name, column in table.cells.items()}))
 
 
-def _one_spelling(table: Table) -> Table:
+def _one_spelling(table: Table, keys: list[str]) -> Table:
     """In a column of a few labels, `fever` and `Fever` are one, under the commoner spelling."""
     cells, notes = table.cells.copy(deep=False), list(table.notes)
     for name, column in table.cells.select_dtypes("str").items():
-        if table.declared(name) == "text" or column.head(5 * MOST_LABELS).nunique() > MOST_LABELS:
+        identifies = name in keys or IDENTIFIER.search(name)
+        if (
+            identifies
+            or table.declared(name) == "text"
+            or column.head(5 * MOST_LABELS).nunique() > MOST_LABELS
+        ):
             continue
         usual: dict[str, str] = {}
         labels = column.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
@@ -147,7 +179,10 @@ def _one_spelling(table: Table) -> Table:
 
 
 def _joined(table: Table, lookup: Table, on: tuple[str, ...]) -> Table:
-    left, right = (pd.MultiIndex.from_arrays([side.text(key) for key in on]) for side in (table, lookup))
+    right = pd.MultiIndex.from_arrays([lookup.text(key) for key in on])
+    left = pd.MultiIndex.from_arrays(
+        [respelt(table.text(key), known) for key, known in zip(on, right.levels)]
+    )
     added = [
         name for name in lookup.columns if name not in map(lookup.column, on) and name not in table.columns
     ]
@@ -170,18 +205,24 @@ def _joined(table: Table, lookup: Table, on: tuple[str, ...]) -> Table:
     cells = pd.concat(
         [table.cells.reset_index(drop=True), extra.reindex(left).reset_index(drop=True)], axis=1
     )
-    return Table(
-        cells.set_axis(table.cells.index), table.name, {**table.options, "types": types}, tuple(notes)
+    return replace(
+        table,
+        cells=cells.set_axis(table.cells.index),
+        options={**table.options, "types": types},
+        notes=tuple(notes),
+        origins={**table.origins, **{name: lookup.origins.get(name, lookup) for name in added}},
     )
 
 
 def _recoded(table: Table, column: str, changes: Mapping[str, Any]) -> Table:
     old = table.text(column)
+    keys = respelt(old, changes)
     new = as_text(
-        old.map({key: cell_text(value) for key, value in changes.items()}).astype("str").fillna(old)
+        keys.map({key: cell_text(value) for key, value in changes.items()}).astype("str").fillna(old)
     )
     cells = table.cells.copy(deep=False)
     cells[column] = new.set_axis(cells.index)
-    unused = [key for key in changes if not (old == key).any()]
+    unused = [key for key in changes if not (keys == key).any()]
     notes = [f"`recode` found no {listing(unused)} in column {column!r}."] * bool(unused)
-    return replace(table, cells=cells, notes=(*table.notes, *notes))
+    origins = {name: origin for name, origin in table.origins.items() if name != column}
+    return replace(table, cells=cells, notes=(*table.notes, *notes), origins=origins)

@@ -55,6 +55,12 @@ FORMS = {
     "units": f"{HEADER}\n,,,mg,times\n{BODY}",
     "total": f"{CLEAN}Total,,,1253.25,10\n",
     "fenced": f"```csv\n{CLEAN}```\n",
+    "repeated header": CLEAN.replace("\nA 1", f"\n{HEADER}\nA 1"),
+    "numbered rows, as R writes them": HEADER
+    + "".join(f"\n{n},{row}" for n, row in enumerate(BODY.splitlines(), 1)),
+    "currency": CLEAN.replace("1250.5", '"$1,250.50"').replace("-0.25", "-$0.25"),
+    "percent": CLEAN.replace("1250.5", "125050%").replace("-0.25", "-25 %"),
+    "dates in digits alone": with_dates("%Y%m%d%H%M"),
     "header case": f"{HEADER.upper()}\n{BODY}",
     "label case": CLEAN.replace("Fièvre,3", "FIÈVRE,3"),
     "day first": with_dates("%d/%m/%Y %H:%M"),
@@ -74,6 +80,11 @@ def read(tmp_path):
     return read
 
 
+def typed(table):
+    read = {"number": table.numbers, "compass": table.numbers}
+    return pd.DataFrame({name: read.get(table.kind(name), table.text)(name) for name in table.columns})
+
+
 def assert_clean(table):
     assert table.text("id").tolist() == ["NA", "007", "007", "A 1"]
     assert table.text("event").tolist() == ["Fièvre", "None", "Fièvre", "Fièvre"]
@@ -88,7 +99,7 @@ def test_forms_of_a_text_file(read, form):
 
 def test_other_containers(read, tmp_path):
     assert_clean(read(gzip.compress(CLEAN.encode()), "t.CSV.GZ"))
-    frame = read(CLEAN).typed().assign(when=pd.to_datetime(TIMES))
+    frame = typed(read(CLEAN)).assign(when=pd.to_datetime(TIMES))
     assert_clean(read_table(frame))
     assert_clean(read_table(frame.set_index("id")))
     assert_clean(read(frame.to_parquet(), "t.parquet"))
@@ -156,7 +167,7 @@ def test_dates_as_numbers(read):
         ("a,b\n", "no rows"),
         ("a,a\n1,2\n", "more than one column named 'a'"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "Row 3 .* more cells than the header"),
-        ("a,b\n" + "1,2\n" * 80 + "3,4,5\n", "line 82"),
+        ("a,b\n" + "1,2\n" * 80 + "3,4,5\n", "Row 82 .* more cells than the header"),
         ('a,b\n1,"x\n2,y\n3,"z" w\n4,v\n', "stray quote near line 2"),
         ("a,b\n1,2\nabout 3,4\n", r"'about 3' \(row 3\)"),
         ("a,b\ninf,2\n", "'inf'"),
@@ -192,6 +203,99 @@ def test_an_archive_past_the_limit_is_never_held(tmp_path, monkeypatch):
     assert peak < 1_000_000
 
 
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("a b\n1.5  2\n  3 4\n", [1.5, 3]),
+        ('"a" "b"\n"1" 1.5 "x y"\n"2" 3 "z"\n', [1.5, 3]),
+        (",,a,b\nx,y,1,2\nx,z,3,4\n", [1, 3]),
+        ("a,b\n" + "1,2\n" * 60 + "3,4,\n", [1] * 60 + [3]),
+        ("a;b\n1.250;0.5\n2.500;1\n", [1.25, 2.5]),
+        ("a;b\n1.250;0,5\n2.500;1\n", [1250, 2500]),
+    ],
+)
+def test_more_layouts(read, content, expected):
+    assert read(content).numbers("a").tolist() == expected
+
+
+def test_a_first_row_of_unknowns_is_not_units(read):
+    for row in ("?,?", "<5,<LOD"):
+        assert len(read(f"a,b\n{row}\n" + "1,2\n" * 9)) == 10
+
+
+def test_a_file_cut_short_is_noted(read):
+    assert "cut short" in read("a,b,c\n1,2,3\n4,5").notes[0]
+    assert not read("a,b,c\n1,2,3\n4,5,").notes
+
+
+@pytest.mark.parametrize("content", ["a;v\n1,250;1.2\n2,500;1.3\n", "a;b\n1.250;x\n900;z\n"])
+def test_semicolons_cast_doubt_on_a_decimal_point(read, content):
+    with pytest.raises(WhyboardError, match="ambiguous"):
+        read(content).numbers("a")
+
+
+def test_each_file_keeps_its_own_way_of_writing(read, tmp_path):
+    (tmp_path / "s1.csv").write_text("k,a\nx,1.5\n")
+    (tmp_path / "s2.csv").write_text("k;a\ny;1,250\nz;0,5\n")
+    assert read_table([tmp_path / "s1.csv", tmp_path / "s*.csv"]).numbers("a").tolist() == [1.5, 1.25, 0.5]
+    (tmp_path / "more.csv").write_text("k;v;d\n7;1,250;01/02/2020\nFEVER;2;01/03/2020\n")
+    join = {"path": tmp_path / "more.csv", "on": "k", "decimal": ",", "date_format": "%d/%m/%Y"}
+    table = read("k,x\n7.0,1.5\nfever,2\n", join=[join])
+    assert table.numbers("v").tolist() == [1.25, 2]
+    assert table.times("d").dt.month.tolist() == [2, 3]
+
+
+def test_rows_left_out_still_show_how_a_column_is_written(read):
+    table = read("g\ta\td\nx\t1,250\t01/02/2020\ny\t0,5\t25/02/2020\n", rows={"g": ["x"]})
+    assert table.numbers("a").tolist() == [1.25]
+    assert table.times("d").tolist() == [pd.Timestamp("2020-02-01")]
+
+
+def test_identifiers_keep_their_case_and_recode_forgives_it(read):
+    table = read(
+        "user_id,g,n\naB3x,Fever,1.0\nAb3X,Fever,2\nAb3X,fever,2\n",
+        recode={"g": {"fever": "F"}, "n": {"1": "one"}},
+    )
+    assert table.text("user_id").nunique() == 2
+    assert table.text("g").tolist() == ["F"] * 3
+    assert table.text("n").tolist() == ["one", "2", "2"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("y,m,d,h\n2020,1,1,930\n", "not a date"),
+        ("t\n2020-01-01\nnow\n", "'now'"),
+        ("t\n25/01/65\n25/01/70\n", "century"),
+        ("t\n20-01-13\n20-01-14\n", "ambiguous"),
+    ],
+)
+def test_times_that_would_be_misread(read, content, message):
+    table = read(content)
+    with pytest.raises(WhyboardError, match=message):
+        table.times(table.columns)
+
+
+def test_elapsed_times(read):
+    for later in ("26:00:30", "1 days 02:00:30", '"1 day, 2:00:30"'):
+        assert read(f"t,e\n0:05:00,a\n{later},b\n").times("t").tolist() == [300, 93_630]
+
+
+def test_a_date_with_a_whole_hour(read):
+    assert read("d,h\n2020-01-31,7\n").times(["d", "h"])[0] == pd.Timestamp("2020-01-31 07:00")
+
+
+def test_filters_on_long_numbers_and_parts_of_dates(read):
+    table = read("n,d\n9007199254740992,2020-02-29 10:00\n9007199254740993,2020-12-31\n5,NA\n")
+    for conditions, expected in (
+        ({"n": [9007199254740993]}, [1]),
+        ({"d": {"missing": True}}, [2]),
+        ({"d": {"max": "2020"}}, [0, 1]),
+        ({"d": {"max": "2020-02"}}, [0]),
+    ):
+        assert np.flatnonzero(table.mask(conditions)).tolist() == expected
+
+
 def test_filters(read):
     table = read("age,sex,day\n30,f,2024-01-01 10:00\n60,m,2024-01-02 10:00\n,f,2024-01-03 10:00\n75,,\n")
 
@@ -221,7 +325,7 @@ def test_stacking_joining_recoding_and_dropping(tmp_path):
         options | {"recode": {"name": {"one": "uno"}}, "rows": {"k": {"not": "03"}}, "drop": "j*"}
     )
     expected = {"k": ["01", "02", "01"], "v": [1, np.nan, 4], "file": ["a1.csv", "a1.csv", "a2.csv"]}
-    pd.testing.assert_frame_equal(table.typed(), pd.DataFrame(expected | {"name": ["uno", "two", "uno"]}))
+    pd.testing.assert_frame_equal(typed(table), pd.DataFrame(expected | {"name": ["uno", "two", "uno"]}))
     assert "1 rows of" in table.notes[0]
     (tmp_path / "names.csv").write_text("k,name\n01,one\n01,two\n")
     with pytest.raises(WhyboardError, match="differing rows for '01'"):
@@ -271,7 +375,7 @@ def test_any_file_gives_a_table_or_a_clear_error(tmp_path_factory, content, endi
     path = tmp_path_factory.mktemp("fuzz") / f"t.{[*['csv'] * 7, 'xlsx', 'parquet', 'gz'][ending]}"
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     steps = [
-        lambda: read_table(path).typed(),
+        lambda: typed(read_table(path)),
         lambda: (table := read_table(path)).times(table.columns[0]),
         lambda: read_edges(str(path), ["a", "b"], "variable"),
     ]
