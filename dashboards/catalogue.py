@@ -1,5 +1,7 @@
 """What a server offers: the examples, or spec files and folders of them."""
 
+import os
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -65,16 +67,21 @@ class Catalogue:
         files: dict[str, Path] = {}
         for path in self.paths:
             inside = (
-                [f for f in sorted(path.iterdir()) if f.suffix.lower() == ".toml"]
+                [f for f in sorted(path.iterdir()) if f.suffix.lower() == ".toml" and f.is_file()]
                 if path.is_dir()
                 else [path]
             )
             for file in inside:
                 if file.name != "pyproject.toml" and not file.name.startswith("."):
-                    files[file.stem if file.stem not in files else f"{file.stem}-{len(files)}"] = file
+                    files[file.stem if file.stem not in files else _long_name(file)] = file
         return files
 
 
 def _example(name: str) -> Entry:
     example = EXAMPLES[name]
     return Entry(example.title, example.question, example.spec, ANALYSES[example.kind].obstacle)
+
+
+def _long_name(file: Path) -> str:
+    """For the second file of a name. It does not change as other files come and go, so links last."""
+    return f"{file.stem}-{zlib.crc32(os.fsencode(file)):08x}"

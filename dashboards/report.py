@@ -2,7 +2,7 @@
 
 import datetime
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -22,18 +22,15 @@ from whyboard.dashboards.common.table import DataTable, readable
 from whyboard.dashboards.common.text import STYLE, Text
 from whyboard.engines.common.job import Job
 from whyboard.specs.base import Spec
+from whyboard.specs.discretion import discreet
 from whyboard.specs.files import dumps
 from whyboard.specs.fingerprint import fingerprint
 from whyboard.specs.gate import sources
-from whyboard.specs.settings import Filter
-from whyboard.specs.sources.table import folded
 from whyboard.specs.wording import count
 from whyboard.specs.writing import replacing
 
 MOST_ROWS = 40
 LIBRARIES = ("whyboard", "numpy", "pandas", "scipy", "scikit-learn", "numba")
-# The parameters that name a column of identifiers.
-IDENTIFYING = ("sequence", "subject", "group")
 
 
 def report(spec: Spec, path: str | os.PathLike, *, rows: bool = False) -> None:
@@ -83,7 +80,10 @@ def render(spec: Spec, *, rows: bool = False, job: Job | None = None) -> str:
         tables=tables,
         withheld=[view.title for view in views if view.individual and not rows]
         + [f"the table {n}" for n in private],
-        spec=dumps(type(spec), {"kind": spec.kind} | _public(spec, rows)),
+        spec=dumps(
+            type(spec),
+            {"kind": spec.kind} | (spec.values() if rows else discreet(spec, results, job)) | {"saved": {}},
+        ),
         provenance=provenance,
         plots=plots,
     )
@@ -118,23 +118,3 @@ def _parts(items: Iterable[Any], plots: list[Any]) -> Iterator[Any]:
             yield Markup('<div class="plot" id="{}"></div>').format(plots[-1]["target_id"])
         else:
             yield from _parts(getattr(item, "objects", ()), plots)
-
-
-def _public(spec: Spec, rows: bool) -> dict[str, Any]:
-    """The parameters, with filters that could name individuals reduced to a remark."""
-    values: dict[str, Any] = spec.values() | {"saved": {}}
-    identifiers = {folded(values[name]) for name in IDENTIFYING if isinstance(values.get(name), str)}
-
-    def discreet(conditions: Mapping[str, Any]) -> dict[str, Any]:
-        def names_people(column: str, condition: Any) -> bool:
-            listed = condition.get("not") if isinstance(condition, Mapping) else condition
-            return folded(column) in identifiers or (isinstance(listed, tuple) and len(listed) > 20)
-
-        return {name: "(withheld)" if names_people(name, each) else each for name, each in conditions.items()}
-
-    for name, value in values.items() if not rows else ():
-        if isinstance(spec.setting(name), Filter) and value:
-            values[name] = discreet(value)
-        elif name in sources(spec, values) and isinstance(value, Mapping) and "rows" in value:
-            values[name] = {**value, "rows": discreet(value["rows"])}
-    return values

@@ -4,6 +4,7 @@ import gc
 import logging
 import os
 import signal
+import socket
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from bokeh.settings import settings as bokeh_settings
 from tornado.web import RequestHandler
 from tornado.websocket import WebSocketClosedError
 
-from whyboard.dashboards.access import Access
+from whyboard.dashboards.access import Access, is_loopback
 from whyboard.dashboards.catalogue import Catalogue
 from whyboard.dashboards.common.board import dashboard
 from whyboard.dashboards.common.shell import material_page
@@ -62,7 +63,9 @@ def serve(
             return open_page(catalogue, access, uploads)
 
         server = _listen(session, port, access)
-        host = f"[{access.address}]" if ":" in access.address else access.address
+        # Bokeh cannot list an IPv6 address among the origins of websockets, so such a server goes by a name.
+        name = socket.gethostname() if not is_loopback(access.address) else "localhost"
+        host = name if ":" in access.address else access.address
         shown = f" for {access.public_url}" if access.public_url else ""
         print(f"Serving at http://{host}:{server.port}{access.prefix}/ (Ctrl+C stops it){shown}", flush=True)
         if access.shared and not access.oauth and not os.environ.get("WHYBOARD_PASSWORD"):

@@ -19,7 +19,7 @@ from whyboard.engines.common.errors import WhyboardError
 from whyboard.engines.common.job import Job
 from whyboard.registry import ANALYSES
 from whyboard.specs.base import Spec
-from whyboard.specs.cache import cache
+from whyboard.specs.cache import Ledger, cache, noting
 from whyboard.specs.gate import apply_from_browser
 
 LARGEST_UPLOAD = 100_000_000
@@ -32,9 +32,9 @@ def upload_page() -> Any:
             analysis.board_class()
 
     def open_dashboard(spec: Spec) -> None:
-        board = dashboard(spec)
-        board.shell.occupy(page)
-        pn.state.on_session_destroyed(lambda _: cache.forget(board.keys_used))
+        with noting(ledger := Ledger()):
+            dashboard(spec).shell.occupy(page)
+        pn.state.on_session_destroyed(lambda _: cache.forget(ledger))
 
     page = material_page(
         "whyboard", [column(Upload(open_dashboard).layout, margin=24, max_width=800)], home="./"

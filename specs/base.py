@@ -89,7 +89,11 @@ class Spec(param.Parameterized):
 
     @classmethod
     def without_defaults(cls, values: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in values.items() if value != cls.settings()[name].default}
+        return {
+            name: values[name]
+            for name, setting in cls.settings().items()
+            if name in values and values[name] != setting.default
+        }
 
     @classmethod
     def with_defaults(cls, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -150,7 +154,7 @@ class Spec(param.Parameterized):
         return self.saved[name]
 
     def save(self, path: str | Path) -> None:
-        """Write TOML, keeping the comments of the file that it replaces or was loaded from."""
+        """Write TOML, keeping the comments of the file that it was loaded from, or else of the one replaced."""
         from whyboard.specs.files import save
 
         save(self, Path(path))

@@ -4,7 +4,9 @@ import sys
 import threading
 import weakref
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import islice
 from typing import Any, Protocol
 
@@ -19,6 +21,26 @@ ABSENT: Any = object()
 
 class Holder(Protocol):
     def keys_in_use(self) -> set[str]: ...
+
+
+class Ledger:
+    """The keys of all that was computed for one private session, so that it can be forgotten with it."""
+
+    def __init__(self) -> None:
+        self.keys: set[str] = set()
+        self.closed = False
+
+
+present_ledger: ContextVar[Ledger | None] = ContextVar("ledger", default=None)
+
+
+@contextmanager
+def noting(ledger: Ledger | None) -> Iterator[None]:
+    token = present_ledger.set(ledger)
+    try:
+        yield
+    finally:
+        present_ledger.reset(token)
 
 
 class _SharedRun(Job):
@@ -62,6 +84,10 @@ class Cache:
     def put(self, key: str, value: Any) -> None:
         size = size_of(value, set())
         with self._lock:
+            if ledger := present_ledger.get():
+                if ledger.closed:
+                    return
+                ledger.keys.add(key)
             self._bytes += size - self._entries.pop(key, (None, 0))[1]
             self._entries[key] = value, size
             if self._bytes > self.limit:
@@ -74,9 +100,14 @@ class Cache:
         with self._lock:
             self.pins.add(holder)
 
-    def forget(self, keys: set[str]) -> None:
+    def unpin(self, holder: Holder) -> None:
         with self._lock:
-            self._bytes -= sum(self._entries.pop(key)[1] for key in keys & set(self._entries))
+            self.pins.discard(holder)
+
+    def forget(self, ledger: Ledger) -> None:
+        with self._lock:
+            ledger.closed = True
+            self._bytes -= sum(self._entries.pop(key)[1] for key in ledger.keys & set(self._entries))
 
     def clear(self) -> None:
         with self._lock:
@@ -124,9 +155,9 @@ def size_of(value: Any, seen: set[int], depth: int = 0) -> int:
         return 0
     seen.add(id(value))
     if isinstance(value, pd.DataFrame):
-        return sum(column.nbytes for _, column in value.items())
+        return sum(_array_size(column) for _, column in value.items())
     if isinstance(value, np.ndarray | pd.Series | pd.Index) or hasattr(type(value), "nbytes"):
-        return int(value.nbytes)
+        return _array_size(value)
     if isinstance(value, dict):
         parts: Any = value.values()
     elif isinstance(value, list | tuple | set | frozenset):
@@ -137,6 +168,14 @@ def size_of(value: Any, seen: set[int], depth: int = 0) -> int:
     sample = list(islice(parts, 8 if len(parts) > 32 else 32))
     held = sum(size_of(part, seen, depth + 1) for part in sample)
     return sys.getsizeof(value) + held * len(parts) // max(len(sample), 1)
+
+
+def _array_size(array: Any) -> int:
+    if getattr(array, "dtype", None) != np.dtype(object):
+        return int(array.nbytes)
+    # `nbytes` counts only the pointers.
+    sample = np.asarray(array).flat[:32]
+    return int(array.nbytes + array.size * sum(map(sys.getsizeof, sample)) // max(len(sample), 1))
 
 
 cache = Cache(limit=psutil.virtual_memory().total // 4)

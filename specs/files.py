@@ -4,6 +4,7 @@ import os
 import re
 import textwrap
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -74,14 +75,9 @@ def _quoted_line(text: str, key: str) -> str:
 def save(spec: Spec, path: Path) -> None:
     file = Path(FilePath.of(path))
     origin, text = spec._origin or (file, "")
-    if file.is_file() and (origin == file or not text):
-        origin, text = file, read_text(file, limit=LARGEST_FILE)
-    try:
-        document = parse(text)
-    except WhyboardError:
-        raise WhyboardError(
-            f"{file.name} exists and is not TOML. Mend it, or save under another name."
-        ) from None
+    if file.is_file() and (replaced := _spec_text(file)) and (origin == file or not text):
+        text = replaced
+    document = parse(text)
 
     def stand_in(value: FilePath | Held) -> Any:
         if isinstance(value, Held):
@@ -93,6 +89,34 @@ def save(spec: Spec, path: Path) -> None:
     with replacing(file) as temporary:
         temporary.write_text(tomlkit.dumps(document), encoding="utf-8", newline="")
     spec._origin = file, tomlkit.dumps(document)
+
+
+def _spec_text(file: Path) -> str:
+    """The text of a file that is about to be replaced, which must be a spec or empty."""
+    try:
+        text = read_text(file, limit=LARGEST_FILE)
+        document = parse(text)
+    except WhyboardError:
+        raise WhyboardError(
+            f"{file.name} exists and is not TOML. Mend it, or save under another name."
+        ) from None
+    if document and "kind" not in document:
+        raise WhyboardError(f"{file.name} exists and is not a spec. Save under another name.")
+    return text
+
+
+def refuse_to_replace(outputs: list[Path], values: Mapping[str, Any]) -> None:
+    """No output may take the place of a file that these parameters name."""
+    inputs: set[Path] = set()
+
+    def note(source: FilePath | Held) -> None:
+        with suppress(WhyboardError):  # a saved analysis's file may have gone
+            inputs.update(file.resolve() for file in (source.files() if isinstance(source, FilePath) else ()))
+
+    plain(values, note)
+    for path in outputs:
+        if path.resolve() in inputs:
+            raise WhyboardError(f"That would replace {path}, which the spec reads. Name another folder.")
 
 
 def _relative(path: str, folder: Path) -> str:
@@ -181,13 +205,15 @@ def dumps(spec_class: type[Spec], values: Mapping[str, Any]) -> str:
 
 def portable(spec: Spec) -> str:
     """A spec file for the folder that the spec came from, or else for the folder of its data."""
-    if spec._origin is None:
-        return dumps(type(spec), {"format": FORMAT, "kind": spec.kind} | spec.values())
-    folder = spec._origin[0].parent
-    values = plain(
-        spec.values(), lambda value: _relative(value, folder) if isinstance(value, str) else repr(value)
-    )
-    return dumps(type(spec), {"format": FORMAT, "kind": spec.kind} | values)
+
+    def stand_in(value: FilePath | Held) -> str:
+        if isinstance(value, Held):
+            raise WhyboardError(
+                "This spec holds data that is in memory only. In Python, `spec.save` writes both."
+            )
+        return _relative(value, spec._origin[0].parent) if spec._origin else Path(value).name
+
+    return dumps(type(spec), {"format": FORMAT, "kind": spec.kind} | plain(spec.values(), stand_in))
 
 
 def template(kind: str, file: Path, folder: Path) -> str:

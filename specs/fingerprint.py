@@ -67,7 +67,8 @@ def _content_key(path: str, *_unchanged_while: int) -> str:
 def _column_key(name: Any, column: pd.Series) -> list:
     plain = isinstance(column.dtype, np.dtype) and column.dtype != object
     content = column if plain else pd.util.hash_pandas_object(_hashable(column), index=False)
-    return [repr(name), repr(column.dtype), content.to_numpy()]
+    categories = column.cat.categories.astype("str").tolist() if column.dtype == "category" else None
+    return [repr(name), repr(column.dtype), categories, content.to_numpy()]
 
 
 def _hashable(column: pd.Series) -> pd.Series:

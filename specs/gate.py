@@ -14,7 +14,7 @@ MOST_SAVED = 100
 def apply_from_browser(spec: Spec, changes: Mapping[str, Any]) -> None:
     """Set parameters as one step, unless one names a file, a model or a device, or is out of bounds.
 
-    A saved analysis takes its sources from its namesake on the server, or else from the spec.
+    A saved analysis takes its sources from the one on the server that it was, or else from the spec.
     """
     if len(repr(changes)) > LARGEST_CHANGE:
         raise WhyboardError(f"A change from a browser can be at most {LARGEST_CHANGE:,} characters long.")
@@ -25,13 +25,19 @@ def apply_from_browser(spec: Spec, changes: Mapping[str, Any]) -> None:
         saved = changes["saved"] or {}
         if not isinstance(saved, Mapping) or not all(isinstance(each, Mapping) for each in saved.values()):
             raise WhyboardError("`saved` must map names to parameter values.")
-        if len(saved) > max(MOST_SAVED, len(spec.saved)):
-            raise WhyboardError(f"A browser can keep at most {MOST_SAVED} saved analyses.")
+        check_room(spec, len(saved))
         accepted["saved"] = {}
+        gone = [values for name, values in spec.saved.items() if name not in saved]
         for name, values in saved.items():
-            known = spec.saved.get(name, spec.values())
+            renamed = (old for old in gone if without_sources(spec, old) == values)
+            known = spec.saved[name] if name in spec.saved else next(renamed, spec.values())
             accepted["saved"][name] = sources(spec, known) | _checked(spec, values, known)
     spec.update(**accepted)
+
+
+def check_room(spec: Spec, saved_analyses: int) -> None:
+    if saved_analyses > max(MOST_SAVED, len(spec.saved)):
+        raise WhyboardError(f"A browser can keep at most {MOST_SAVED} saved analyses. Remove one first.")
 
 
 def sources(spec: Spec, values: Mapping[str, Any]) -> dict[str, Any]:

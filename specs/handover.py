@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -105,17 +104,18 @@ def to_classifier(spec: Spec) -> Spec:
     return ClassifierSpec(
         title=f"Where does the network misjudge {spec.target}?",
         notes=" ".join(notes),
-        data={"path": usable, "types": dict.fromkeys([*cases.columns, cases.outcome_column], "category")},
+        data={
+            "path": usable,
+            "types": dict.fromkeys(cases.columns, "category") | {cases.outcome_column: "text"},
+        },
         label=cases.outcome_column,
         positive=predictor.classes_[state],
         features=cases.columns,
         baseline=dict.fromkeys(cases.columns, ""),
-        model=partial(_probability, predictor, state),
+        model=type(spec)(
+            **{name: spec.values()[name] for name in ("network", "target", "do", "case_states")}
+        ),
     )
-
-
-def _probability(predictor: Any, state: int, cases: pd.DataFrame) -> np.ndarray:
-    return np.clip(predictor.predict_proba(cases)[:, state], 0, 1)
 
 
 def _require(spec: Any, kind: str) -> None:

@@ -16,11 +16,11 @@ from typing import Any
 
 import pandas as pd
 
-from whyboard.engines.common.errors import unknown
+from whyboard.engines.common.errors import WhyboardError, unknown
 from whyboard.engines.common.job import Job
 from whyboard.specs.cache import ABSENT, cache
 from whyboard.specs.fingerprint import fingerprint
-from whyboard.specs.values import unwrap
+from whyboard.specs.values import names_files, unwrap
 
 # No result depends on these.
 COSMETIC = ("title", "notes", "saved")
@@ -157,9 +157,19 @@ class Results:
 
         def work(run: Job) -> Any:
             tools = {"job": run, "each": partial(self._each, name, run)}
-            return stage.function(**{read: tools.get(read, value) for read, value in arguments.items()})
+            value = stage.function(**{read: tools.get(read, value) for read, value in arguments.items()})
+            self._refuse_changed_files(stage.reads)
+            return value
 
         return cache.compute(self.key(name), work, job)
+
+    def _refuse_changed_files(self, names: Sequence[str]) -> None:
+        """What was just read would else be cached under the key of the file's earlier content."""
+        for name in names:
+            if names_files(self.values.get(name)) and fingerprint(self.values[name]) != self._argument_key(
+                name
+            ):
+                raise WhyboardError(f"A file of `{name}` changed while it was in use. Reload, or ask again.")
 
     def _each(
         self, stage: str, job: Job, function: Callable, items: Sequence[Any], *shared: Any, label: str

@@ -36,7 +36,13 @@ class Items(tuple):
 
 
 class Entries(dict):
-    """A frozen dict."""
+    """A frozen dict. Between two of them order counts, as it does for named visits."""
+
+    def __eq__(self, other: object) -> bool:
+        return dict.__eq__(self, other) is True and (not isinstance(other, Entries) or [*self] == [*other])
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
     def __ior__(self, other: Any) -> Any:  # type: ignore[misc]
         return {**self, **other}
@@ -121,3 +127,8 @@ def freeze(value: Any, depth: int = 0) -> Any:
 def unwrap(value: Any) -> Any:
     """What a stage or a user sees of a parameter: the object itself, where one is held."""
     return value.value if isinstance(value, Held) else value
+
+
+def names_files(value: Any) -> bool:
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, tuple) else ()
+    return isinstance(value, FilePath) or any(map(names_files, parts))

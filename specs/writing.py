@@ -49,7 +49,7 @@ def csv_text(table: pd.DataFrame) -> str:
 
 
 def _inert(cell: object) -> object:
-    if not isinstance(cell, str) or not cell.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")):
+    if not isinstance(cell, str) or not cell.lstrip(" \n").startswith(("=", "+", "-", "@", "\t", "\r")):
         return cell
     # Numbers, and marks such as "-->", can name no cell and no function.
     return (

@@ -52,11 +52,12 @@ class Board(pn.viewable.Viewer):
         self.successor: Board | None = None  # the analysis handed over to, which is shown in this one's place
         self.handed_with: dict[str, Any] = {}
         self.on_change: Callable[[], None] = lambda: None
-        self.keys_used: set[str] = set()
         self._complain: Callable[[str], None] | None = None  # where the latest edit's error belongs
         self._job, self._working = Job(), False
         self._shown_state: Any = None  # the history's mark when the views last matched the spec
-        self._edited = False  # whether a viewer's edit is not yet computed
+        self._before_edits: Any = None  # its mark before the viewer's edits that are not yet computed
+        self._failing = False  # whether the spec was left with an error, which may take several edits to mend
+        self._handing = Job()
         self.selection.param.watch(self._selection_changed, [n for n in self.selection.param if n != "name"])
         if live:
             self._watcher = spec.param.watch(self._spec_changed, list(spec.settings()))
@@ -95,20 +96,22 @@ class Board(pn.viewable.Viewer):
         """Like `edit`, for a change that takes no value from the browser, such as `spec.restore`."""
         with self.runner.turn:
             self.shell.clear_errors()
-            before = self._job
+            before, mark = self._job, self._before_edits or self.history.mark()
             self._complain = complain or partial(self.shell.show_error, names=names)
             try:
                 change()
             except WhyboardError as error:
                 self.shell.show_spec()
                 self._complain(str(error))
-            self._edited = self._edited or self._job is not before
+            if self._job is not before:
+                self._before_edits = mark
 
     def cancel(self) -> None:
         """Stop waiting, and return to what the views show. Others who wait for the same work carry on."""
         self._job.cancel()
+        self._handing.cancel()
         self._working = False
-        if not self._roll_back():
+        if not self._roll_back(self._shown_state):
             self.shell.finish()
             self.shell.show_error("Cancelled. Change a setting or open a tab to go on.")
 
@@ -118,6 +121,8 @@ class Board(pn.viewable.Viewer):
 
     def close(self) -> None:
         self._job.cancel()
+        self._handing.cancel()
+        cache.unpin(self)
         if self.successor:
             self.successor.close()
         for view in self.views.values():
@@ -157,6 +162,7 @@ class Board(pn.viewable.Viewer):
         spec = self.spec.clone()
 
         def show(new_spec: Spec) -> None:
+            self.shell.finish()
             self.take_back()
             self.successor, self.handed_with = dashboard(new_spec), arguments
             self.successor.on_change = self.on_change
@@ -165,7 +171,15 @@ class Board(pn.viewable.Viewer):
             self.on_change()
             then(self.successor)
 
-        self.runner.start(Job(), lambda _: handover.function(spec, **arguments), show, self.shell.show_error)
+        def fail(message: str) -> None:
+            self.shell.finish()
+            self.shell.show_error(message)
+
+        self._handing.cancel()
+        self._handing = Job()
+        self.shell.progress("Handing over", None)
+        self.runner.on_loop(self._handing, self.shell.show_busy)
+        self.runner.start(self._handing, lambda _: handover.function(spec, **arguments), show, fail)
 
     def take_back(self) -> None:
         if self.successor:
@@ -218,7 +232,6 @@ class Board(pn.viewable.Viewer):
             quick = {view: gather(view) for view in views if not view.slow}
             self.runner.on_loop(job, partial(self._show, results, quick))
         finally:
-            self.keys_used |= results.keys_in_use()
             # Also after a failure, since the sidebar is where it can be mended.
             if self.runner.live:
                 self.runner.on_loop(job, partial(self.shell.sidebar.offer, self._choices(results, job)))
@@ -240,7 +253,7 @@ class Board(pn.viewable.Viewer):
 
     def _show(self, results: Results, sources: dict[View, Results | None]) -> None:
         old, self.results = self.results, results
-        self._shown_state, self._edited = self.history.mark(), False
+        self._shown_state, self._before_edits, self._failing = self.history.mark(), None, False
         self.shell.show_headline(results.get("headline"))
         for view in self._in_sight():
             view.waiting = True
@@ -268,8 +281,9 @@ class Board(pn.viewable.Viewer):
 
     def _fail(self, message: str) -> None:
         self._finish(None)
-        edited = self._edited
-        if not (edited and self._roll_back()):
+        edited = self._before_edits
+        if not self._roll_back(None if self._failing else edited):
+            self._failing = True
             for view in self._in_sight():
                 view.dim(not view.eager)
         if edited and self._complain:
@@ -277,16 +291,18 @@ class Board(pn.viewable.Viewer):
         else:
             self.shell.show_error(message, lasting=True)
 
-    def _roll_back(self) -> bool:
-        self._edited = False
-        if self._shown_state is None or self._shown_state[0][self._shown_state[1]] == self.spec.values():
+    def _roll_back(self, mark: Any) -> bool:
+        """Saved analyses stay, since no result depends on them."""
+        self._before_edits, saved = None, self.spec.saved
+        if None in (mark, self._shown_state) or mark[0][mark[1]] | {"saved": saved} == self.spec.values():
             return False
-        self.history.return_to(self._shown_state)
+        self.history.return_to(mark)
+        self.spec.update(saved=saved)
         return True
 
     def _spec_changed(self, *_: Any) -> None:
         with self.runner.turn:
-            self._edited = False
+            self._before_edits = None
             self.history.record()
             self.refresh()
             self.runner.on_loop(self._job, self.shell.show_spec)

@@ -14,6 +14,7 @@ from panel.io.state import set_curdoc
 from whyboard.dashboards.common.notebook import Beacon, in_kernel, load_extensions
 from whyboard.engines.common.errors import WhyboardError
 from whyboard.engines.common.job import Cancelled, Job
+from whyboard.specs.cache import noting, present_ledger
 
 # Seconds. Quicker work shows no progress bar, which would only flicker.
 PATIENCE = 0.5
@@ -42,6 +43,7 @@ class Runner:
 
     def __init__(self, live: bool, push: Callable[[], None]) -> None:
         self.live, self._push = live, push
+        self._ledger = present_ledger.get()
         self._document: Any = None
         self._loop = asyncio.get_event_loop() if live and in_kernel() and not in_session() else None
         if self._loop:
@@ -78,7 +80,8 @@ class Runner:
 
         def run() -> None:
             try:
-                value = work(job)
+                with noting(self._ledger):
+                    value = work(job)
                 self.on_loop(job, lambda: then(value))
             except Cancelled:
                 pass
@@ -139,6 +142,6 @@ class Runner:
                 if not job.cancelled:
                     action()
 
-        with self.turn:
+        with self.turn, noting(self._ledger):
             if self._actions:
                 self.together(drain)

@@ -14,7 +14,7 @@ from whyboard.dashboards.common.widgets import FIELD, Picker, button, column, ro
 from whyboard.engines.common.errors import WhyboardError
 from whyboard.engines.common.job import Job
 from whyboard.specs.files import dumps
-from whyboard.specs.gate import MOST_SAVED, sources, without_sources
+from whyboard.specs.gate import check_room, sources, without_sources
 
 PRESENT = "(the present analysis)"
 
@@ -130,11 +130,9 @@ class SavedView(View):
 
     def _save(self) -> None:
         def remember() -> None:
-            if len(self.board.spec.saved) >= MOST_SAVED:
-                raise WhyboardError(
-                    f"A browser can keep at most {MOST_SAVED} saved analyses. Remove one first."
-                )
-            self.board.spec.remember(self._typed("Type a name first, then press Save."))
+            spec, name = self.board.spec, self._typed("Type a name first, then press Save.")
+            check_room(spec, len({*spec.saved, name}))
+            spec.remember(name)
 
         self.board.attempt(remember)
 

@@ -79,7 +79,10 @@ class SpecView(View):
             refused(str(error))
 
     def _download(self) -> None:
-        self.downloads.send(f"{self.board.spec.kind}.toml", portable(self.board.spec))
+        try:
+            self.downloads.send(f"{self.board.spec.kind}.toml", portable(self.board.spec))
+        except WhyboardError as error:
+            self._message.say(str(error))
 
     def _report(self) -> None:
         from whyboard.dashboards.report import render

@@ -67,10 +67,13 @@ def run(
     trust: Trust = False,
 ) -> None:
     """Print the findings, or tables."""
+    from whyboard.specs.files import refuse_to_replace
     from whyboard.specs.writing import csv_text, json_text, write_tables
 
     results = _open(spec, changes, trust).results
     names = [table] if table else results.tables if as_json or out else []
+    if out:
+        refuse_to_replace([out / f"{name}.csv" for name in names], results.values)
     with _cluster(scheduler), _progress() as job:
         tables = {name: results.table(name, job) for name in names}
         findings = [] if table or as_json else results.sentences(job)

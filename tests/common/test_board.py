@@ -6,6 +6,7 @@ import pytest
 
 from tests.common import toy
 from tests.common.toy import ToyBoard, ToySpec
+from whyboard.specs.cache import Ledger, cache, noting
 
 
 @pytest.fixture
@@ -71,3 +72,33 @@ def test_an_update_is_one_undo_step(board):
     assert (board.spec.scale, board.spec.shift) == (1, 0)
     board.history.go(1)
     assert drawn(board) == [1, 12, 1, 12]
+
+
+def test_a_failed_edit_takes_back_nothing_else(board):
+    toy.gates[7] = toy.gates[13] = threading.Event()
+    board.spec.update(scale=7, shift=100)
+    board.edit(scale=13)
+    board.attempt(lambda: board.spec.remember("kept"))
+    toy.gates[7].set()
+    assert drawn(board)[-1] == 107
+    assert (board.spec.scale, board.spec.shift, list(board.spec.saved)) == (7, 100, ["kept"])
+
+
+def test_a_viewer_can_mend_a_failing_spec_in_steps(board):
+    board.spec.scale = 13
+    board.wait()
+    board.edit(shift=5)
+    board.wait()
+    board.edit(scale=2)
+    assert drawn(board)[-1] == 7
+
+
+def test_a_private_session_leaves_nothing_in_the_cache(ran):
+    with noting(ledger := Ledger()):
+        private = ToyBoard(ToySpec())
+    private.views["answer"].background(lambda job: private.spec.results.get("squares", job), id)
+    private.wait()
+    assert len(cache._entries) == 7
+    private.close()
+    cache.forget(ledger)
+    assert (len(cache._entries), private in cache.pins) == (0, False)

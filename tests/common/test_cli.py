@@ -51,6 +51,13 @@ def test_run_gives_what_python_gives(folder):
     assert records["summary"] == [pytest.approx(results.summary.iloc[0].to_dict())]
 
 
+def test_no_table_is_written_over_an_input(folder, tmp_path):
+    (known := tmp_path / "edges.csv").write_text("cause,effect\nFever,Paracetamol\n")
+    done = whyboard("run", "ward.toml", "--set", f"reference='{known}'", "--out", tmp_path, folder=folder)
+    assert (done.returncode, known.read_text()) == (2, "cause,effect\nFever,Paracetamol\n")
+    assert "which the spec reads" in done.stderr
+
+
 def test_a_report_withholds_identifiers_unless_asked(folder):
     cohort = json.dumps([f"P{number:03}" for number in range(1, 16)])
     report = ["report", "ward.toml", "--set", f"where={{ patient = {cohort} }}", "-o", "ward.html"]

@@ -16,6 +16,8 @@ from tests.common.toy import ToySpec
 from tests.shared import AWKWARD_NAMES
 from whyboard.dashboards.common.spec_view import editable, edited
 from whyboard.specs import links
+from whyboard.specs.discretion import discreet
+from whyboard.specs.files import portable
 from whyboard.specs.gate import apply_from_browser
 from whyboard.specs.writing import csv_text, excel_bytes
 
@@ -101,18 +103,62 @@ def test_saving_keeps_comments_and_layout(tmp_path):
 
 
 def test_a_dataframe_is_saved_beside_the_spec(tmp_path):
-    frame = pd.DataFrame({"id": ["007", 8, None], "t": [1.5, 2, 3], "e": list("aba")})
+    frame = pd.DataFrame(
+        {
+            "id": ["007", 8.0, 8, None],
+            "t": pd.arrays.SparseArray([1.5, 0, 0, 3], fill_value=0),
+            "e": ["Fever", "fever"] * 2,
+        }
+    )
     spec = wb.HawkesSpec(data=frame, sequence="id", time="t", event="e")
     spec.save(tmp_path / "spec.toml")
     again = wb.load(tmp_path / "spec.toml").results.get("data_table")
-    pd.testing.assert_frame_equal(again.typed(), spec.results.get("data_table").typed())
+    assert again.text("id").fillna("").tolist() == ["007", "8", "8", ""]
+    assert again.text("e").tolist() == frame.e.tolist()
+    pd.testing.assert_series_equal(again.cells.t, frame.t)
+    with pytest.raises(wb.WhyboardError, match="in memory"):
+        portable(spec)
 
 
-def test_saving_never_overwrites_what_is_not_a_spec(tmp_path):
-    (tmp_path / "a.csv").write_text("a,b\n1,2\n")
-    with pytest.raises(wb.WhyboardError, match="not TOML"):
-        wb.HawkesSpec().save(tmp_path / "a.csv")
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a.csv", "a,b\n1,2\n")]
+@pytest.mark.parametrize("content", ["a,b\n1,2\n", '[project]\nname = "other"\n'])
+def test_saving_never_overwrites_what_is_not_a_spec(tmp_path, content):
+    (tmp_path / "spec.toml").write_text(WRITTEN)
+    (tmp_path / "other").write_text(content)
+    for spec in (wb.HawkesSpec(), wb.load(tmp_path / "spec.toml")):
+        with pytest.raises(wb.WhyboardError, match="exists and is not"):
+            spec.save(tmp_path / "other")
+    assert (tmp_path / "other").read_text() == content
+
+
+def test_a_new_order_of_entries_is_a_change():
+    spec = ToySpec(where={"a": [1], "b": [2]})
+    spec.update(where={"b": [2], "a": [1]})
+    assert list(spec.where) == ["b", "a"]
+
+
+def test_a_saved_analysis_renamed_in_the_editor_keeps_its_data():
+    spec = ToySpec(data="/first.csv", scale=3)
+    spec.remember("old")
+    spec.data = "/second.csv"
+    apply_from_browser(spec, edited(spec, editable(spec).replace("saved.old", "saved.new")))
+    assert spec.recall("new").data == "/first.csv"
+
+
+def test_only_groups_are_named_in_a_shared_spec():
+    log = wb.HawkesSpec.example_table("hawkes")
+    log["who"] = "Person " + log.patient
+    spec = wb.HawkesSpec(
+        data={
+            "path": log,
+            "rows": {"who": {"not": ["Person P001"]}},
+            "recode": {"who": {"Person P002": "x"}},
+        },
+        **{"sequence": "patient", "time": "time", "event": "event"},
+        where={"sex": ["female"], "who": {"not": ["Person P003"]}, "patient": {"not": ["P004"]}},
+    )
+    shown = repr(discreet(spec, spec.results))
+    assert "female" in shown
+    assert "P00" not in shown
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from tests.common import toy
 from tests.common.toy import ToySpec
 from whyboard import WhyboardError
 from whyboard.engines.common.job import Cancelled, Job
-from whyboard.specs.cache import ABSENT, Cache, cache
+from whyboard.specs.cache import ABSENT, Cache, cache, size_of
 from whyboard.specs.fingerprint import fingerprint
 
 
@@ -121,3 +121,28 @@ def test_fingerprints_tell_apart_what_differs():
     assert len(set(map(fingerprint, values))) == len(values)
     assert fingerprint(pd.DataFrame(frames[3])) == fingerprint(pd.DataFrame(frames[3]))
     assert fingerprint(len) != fingerprint(len)
+
+
+def test_a_file_edited_in_mid_use_does_not_spoil_the_cache(ran, tmp_path):
+    (path := tmp_path / "a.csv").write_text("x\n1\n")
+    early = ToySpec(data=path).results
+    early.key("total")
+    path.write_text("x\n50\n")
+    with pytest.raises(WhyboardError, match="changed while"):
+        early.get("total")
+    path.write_text("x\n1\n")
+    assert ToySpec(data=path).results.get("total") == 1
+
+
+def test_the_order_of_many_categories_counts():
+    names = [f"level {number}" for number in range(200)]
+    swapped = [*names[:100], names[101], names[100], *names[102:]]
+    assert (
+        len({fingerprint(pd.DataFrame({"c": pd.Categorical(names, order)})) for order in (names, swapped)})
+        == 2
+    )
+
+
+def test_text_held_as_objects_counts_in_full():
+    texts = np.array([f"{number}" * 1000 for number in range(10)], object)
+    assert min(size_of(texts, set()), size_of(pd.DataFrame({"t": texts}, dtype=object), set())) > 10_000
