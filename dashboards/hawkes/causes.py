@@ -15,8 +15,8 @@ from whyboard.specs.wording import count, digits, percent, span
 
 MOST_EDGES = 1_500
 MOST_NEAR_MISSES = 25
-# A pair whose z-score is under this is no more than noise.
-NEAR_MISS_SCORE = 2.0
+# A score is a norm over eight functions: of unrelated pairs, two in five pass 2, and one in seven this.
+NEAR_MISS_SCORE = 3.0
 
 
 class CausesView(View):
@@ -140,7 +140,11 @@ class CausesView(View):
         pairs = pairs.head(len(taken) + MOST_NEAR_MISSES)
         return [
             Edge(
-                cause, effect, f"{cause} → {effect}\nA near miss, z = {digits(score)}", width=1.2, dashed=True
+                cause,
+                effect,
+                f"{cause} → {effect}\nA near miss, with a score of {digits(score)}",
+                width=1.2,
+                dashed=True,
             )
             for cause, effect, score in pairs.itertuples(index=False)
             if (cause, effect) not in taken

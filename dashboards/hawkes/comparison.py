@@ -153,7 +153,7 @@ class BothFlowsView(ComparisonView):
     narrowest = 500
 
     def build(self) -> list[Any]:
-        self.sides = [(Text(), FlowPlot(f"flow_{side}", 235)) for side in ("first", "second")]
+        self.sides = [(Text(), FlowPlot(f"flow_{side}", 235, self.narrowest)) for side in ("first", "second")]
         self.legend = Text()
         return [*(part for sentence, flow in self.sides for part in (sentence, flow.layout)), self.legend]
 

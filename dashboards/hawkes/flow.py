@@ -30,6 +30,7 @@ NAMES = {
 }
 HEADER, CAPTION = 46, 24
 HALF_BLOCK = 0.16
+LETTER = 6.4  # its width in a header, with its share of the gaps
 BOX = "left right top bottom"
 LEGEND = legend(
     *(swatch(COLOURS[band], NAMES[band].lower()) for band in NAMES),
@@ -38,8 +39,12 @@ LEGEND = legend(
 
 
 class FlowPlot:
-    def __init__(self, name: str, height: int, on_band: Callable[[int], Any] | None = None) -> None:
-        self._height, self._on_band = height, on_band
+    """`narrowest` is its view's least width."""
+
+    def __init__(
+        self, name: str, height: int, narrowest: int, on_band: Callable[[int], Any] | None = None
+    ) -> None:
+        self._height, self._letters, self._on_band = height, int(narrowest / LETTER), on_band
         self._extents: dict[int, tuple[float, float]] = {}  # of each band, with its caption
         self.plot = plot = plots.figure(
             height, x_range=(-0.5, 1), y_range=(height, 0), x_axis_type=None, y_axis_type=None, min_border=0
@@ -53,7 +58,7 @@ class FlowPlot:
         plots.hover(plot, self._boxes.renderer, self._chance.renderer, point_policy="follow_mouse")
         if on_band:
             plots.on_tap(plot, self._tapped)
-        self.layout = column(plots.pane(plot))
+        self.layout = column(plots.pane(plot), margin=(2, 0, 6, 0))
 
     def show(
         self, log: Log, pair: Pair, others: Sequence[str], window: float, step: float, dark: bool
@@ -69,7 +74,9 @@ class FlowPlot:
         leads = [
             f"{span(lead, log.clock).replace('time ', '')} before" if lead > 0 else "" for lead in flow.lead
         ]
-        headers = [*map(_header, names, ["cause", *leads, "effect"]), "By chance\n(shifted)"]
+        width = self._letters // (len(names) + 1)
+        headers = [_header(name, remark, width) for name, remark in zip(names, ["cause", *leads, "effect"])]
+        headers.append("By chance\n(shifted)")
         for x, header in enumerate(headers):
             self._labels.add(x, HEADER, header, "center", "11px")
         top = float(HEADER)
@@ -105,8 +112,10 @@ class FlowPlot:
                 self._on_band(band)
 
 
-def _header(name: str, remark: str) -> str:
-    return "\n".join([*textwrap.wrap(shortened(name, 24), 13, max_lines=2, placeholder="…"), remark or " "])
+def _header(name: str, remark: str, width: int) -> str:
+    """The name on at most two lines of so many letters."""
+    first, *rest = textwrap.wrap(name, width) or [""]
+    return "\n".join([first, *[shortened(" ".join(rest), width)] * bool(rest), remark or " "])
 
 
 def _band_boxes(flow: Flow, band: int, names: list[str], top: float, scale: float) -> list[tuple]:

@@ -18,7 +18,7 @@ from whyboard.specs.hawkes.log import Log
 from whyboard.specs.wording import count, span, time_unit
 
 PER_PAGE = 15
-MOST_MARKS = 400  # a sequence
+SPOTS = 250  # along a row, each about as wide as a tick
 CLOCK_TICKS = {
     1: "1 s",
     10: "10 s",
@@ -109,9 +109,7 @@ class SequencesView(View):
         colours = {effect: theme.RED, cause: theme.BLUE}
         self._draw_timelines(cohort, colours)
         which = count(len(listed), "sequence" if picked is None else "selected sequence")
-        cut = np.diff(cohort.events.offsets)[self.shown].max() > MOST_MARKS
-        remark = f", each up to its first {MOST_MARKS} events" if cut else ""
-        self.status.say(f"{self.first + 1:,} to {self.first + len(self.shown):,} of {which}{remark}")
+        self.status.say(f"{self.first + 1:,} to {self.first + len(self.shown):,} of {which}")
         self.pagers[0].disabled = self.first == 0
         self.pagers[1].disabled = self.first + PER_PAGE >= len(listed)
         # Without a sequence column there is one sequence, which is the cohort already.
@@ -122,15 +120,17 @@ class SequencesView(View):
 
     def _draw_timelines(self, cohort: Log, colours: dict[str, str]) -> None:
         events, shown, clock = cohort.events, self.shown, cohort.clock
-        rows = np.concatenate([np.arange(*events.offsets[s : s + 2])[:MOST_MARKS] for s in shown])
-        # The two types in focus go on top.
-        rows = rows[np.argsort([cohort.types[t] in colours for t in events.type[rows]], kind="stable")]
-        names, times, lengths = (
-            [cohort.types[t] for t in events.type[rows]],
-            events.time[rows],
-            events.length[shown],
-        )
-        position, ticks, unit = time_scale(times, lengths.max() or 1.0, clock)
+        rows = np.concatenate([np.arange(*events.offsets[s : s + 2]) for s in shown])
+        lengths = events.length[shown]
+        position, ticks, unit = time_scale(events.time[rows], lengths.max() or 1.0, clock)
+        # The two types in focus go on top. Of ticks that would hide each other, one is sent.
+        layer = np.zeros(events.types, int)
+        layer[[cohort.types.index(name) for name in colours]] = np.arange(1, len(colours) + 1)
+        spot = layer[events.type[rows]] * events.sequences + events.sequence[rows]
+        spot = spot * (SPOTS + 1) + (position(events.time[rows]) * SPOTS).astype(int)
+        _, first, together = np.unique(spot, return_index=True, return_counts=True)
+        rows = rows[first]
+        names, times = [cohort.types[t] for t in events.type[rows]], events.time[rows]
         identifiers = cohort.sequences[shown]
         labels: list[tuple] = [
             (-0.02, y, shortened(name, 11), "right", 0) for y, name in enumerate(identifiers)
@@ -143,11 +143,14 @@ class SequencesView(View):
         self.spans.data = {"y": list(range(len(shown))), "end": position(lengths).tolist(), "tip": watched}
         self.marks.data = {
             "x": position(times),
-            "y": np.searchsorted(shown, events.sequence[rows]),
+            # The cause above and the effect below, or one that follows closely would be hidden.
+            "y": np.searchsorted(shown, events.sequence[rows])
+            + np.array([0, 0.19, -0.19])[layer[events.type[rows]]],
             "colour": [colours.get(name, theme.GREY) for name in names],
-            "size": [15 if name in colours else 8 for name in names],
+            "size": [11 if name in colours else 7 for name in names],
             "tip": [
-                f"{name}\n{span(time, clock)} after the start" for name, time in zip(names, times.tolist())
+                f"{name}\n{span(time, clock)} after the start" + f"\nand {more:,} more here" * (more > 0)
+                for name, time, more in zip(names, times.tolist(), (together - 1).tolist())
             ],
         }
 

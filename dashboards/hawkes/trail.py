@@ -71,6 +71,7 @@ class TrailView(View):
     help = "A mark per model of this cohort, window and method; higher is better. Click one to return to it."
     needs = ("diagnostics", "explosion")
     slow = True
+    in_report = False  # which has no undo stack, so it would show one mark
     narrowest = 560
 
     def signature(self, results: Results | None) -> Any:

@@ -18,7 +18,7 @@ MOST_OTHERS = 4
 class VerifyView(View):
     title = "Does the effect really follow?"
     help = (
-        "Other causes of the effect stand in between, in order of time. Click a band to list its sequences."
+        "Other causes and near misses stand in between, earliest first. Click a band to list its sequences."
     )
     needs = ("edges", "pairs", "cohort", "design", "fits", "feedback")
     follows = ("edge", "band", "pending")
@@ -30,7 +30,7 @@ class VerifyView(View):
     def build(self) -> list[Any]:
         self.effect = Picker("Effect to explain", self._pick_effect)
         self.cause = Picker("Likely cause", lambda name: self.selection.inspect((name, self._pair[1])))
-        self.flow = FlowPlot("flow", 300, self._select)
+        self.flow = FlowPlot("flow", 300, self.narrowest, self._select)
         self.sentence, self.legend, self.buttons = Text(), Text(LEGEND), FeedbackButtons(self)
         bands = [button(name, partial(self._select, band), variant="text") for band, name in NAMES.items()]
         choose = Text("Select:", "muted", sizing_mode=None, align="center")

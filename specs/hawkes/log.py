@@ -149,7 +149,7 @@ def cohort(log: Log, owners: Owners, where: Mapping[str, Any], contains: Any, ev
     if keep.sum() < observed.sum():
         notes.append(f"The cohort holds {keep.sum():,} of {count(int(observed.sum()), 'sequence')}.")
     if not kept_types.all():
-        notes.append(f"It covers {kept_types.sum():,} of {count(whole.types, 'event type')}.")
+        notes.append(f"The cohort covers {kept_types.sum():,} of {count(whole.types, 'event type')}.")
     chosen, kept_events = whole.select(keep, kept_types)
     types = tuple(name for name, kept in zip(log.types, kept_types) if kept)
     return Log(chosen, log.rows[kept_events], types, log.sequences[keep], log.clock, tuple(notes))

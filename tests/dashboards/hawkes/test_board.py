@@ -1,6 +1,9 @@
 """The dashboard's logic, without a browser."""
 
+import re
+
 import numpy as np
+import pandas as pd
 import pytest
 
 import whyboard as wb
@@ -164,6 +167,25 @@ def test_every_view_draws_with_next_to_no_data(rows):
         visit(board, page)
     assert [name for name, view in board.views.items() if view._drawn is None or view._message.object] == []
     board.close()
+
+
+def test_a_long_sequence_is_drawn_to_its_end():
+    times = np.arange(5_000.0)
+    log = pd.DataFrame({"time": times, "event": np.where(times % 7, "a", "b")})
+    board = wb.dashboard(wb.HawkesSpec(data=log, time="time", event="event"))
+    marks = visit(board, "Verify")["sequences"].marks.data
+    board.close()
+    hidden = sum(int(more) for tip in marks["tip"] for more in re.findall(r"and (\d+) more", tip))
+    assert (len(marks["x"]) + hidden, max(marks["x"])) == (5_000, 1) and len(marks["x"]) < 600
+
+
+def test_a_button_takes_back_its_own_verdict(board):
+    board.selection.inspect(FEVER)
+    delete = board.views["edge"].buttons._verdicts["deleted"]
+    for deleted, label in (([FEVER], "Leave to the model"), ([], "Delete")):
+        delete.clicks += 1
+        board.wait()
+        assert (board.spec.deleted, delete.label) == (deleted, label)
 
 
 def test_a_report_names_no_patient(tmp_path):
