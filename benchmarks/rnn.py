@@ -29,6 +29,12 @@ def spec_file(size: str, seed: int, folder: Path) -> Path:
     return write_spec(*SHAPES[size], seed, folder)
 
 
+def trained_example(folder: Path) -> list[str]:
+    """Options under which `whyboard run rnn` prints the same findings, with the training done beforehand."""
+    wb.example("rnn").save_model(path := folder / "example.safetensors")
+    return ["--set", f"model='{path}'"]
+
+
 def write_spec(windows: int, features: int, units: int, seed: int, folder: Path) -> Path:
     """Series that share slow factors, a tenth of them mostly zero like rain, and a GRU with random weights."""
     import safetensors.torch

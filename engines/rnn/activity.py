@@ -1,6 +1,8 @@
 """One layer over all windows: its response to each feature, and a sample of its states to draw."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from tempfile import SpooledTemporaryFile
 
 import numpy as np
 
@@ -10,8 +12,8 @@ from whyboard.engines.rnn.layers import Recorder
 from whyboard.engines.rnn.response import HIGH, LOW, MIDDLE, Groups, quartile_groups, response
 from whyboard.engines.rnn.windows import Windows, evenly
 
-# A layer with more states than this is run once for each part of its units.
-MOST_BYTES = 450_000_000
+# Bytes of states. More than the first wait in a temporary file; more than the second take several runs of the model.
+HELD_BYTES, MOST_BYTES = 100_000_000, 2_000_000_000
 DRAWN_SAMPLES = 8_000
 BINS = 32
 # A thinned run keeps at least so many windows, and each time in at least so many of them.
@@ -61,11 +63,16 @@ def measure_activity(
         groups.append(quartile_groups(values, windows.rows()[:, steps].ravel()))
         for first in range(0, len(members), at_once):
             some = members[first : first + at_once]
-            states = np.empty((len(some), samples), probe.dtype)
-            _collect(states, recorder, windows, steps, slice(some[0], some[-1] + 1), job, f"Running {whose}")
-            responses.append(response(states, groups[-1], job, f"Measuring the responses of {whose}"))
-            kept.append(states[:, drawn])
-            del states
+            batches = _batches(
+                recorder, windows, steps, slice(some[0], some[-1] + 1), job, f"Running {whose}"
+            )
+            for states in _by_unit(batches, len(some), samples, probe.dtype):
+                done = sum(map(len, responses))
+                label = (
+                    f"Measuring the responses of {whose}: units {done + 1} to {done + len(states)} of {units}"
+                )
+                responses.append(response(states, groups[-1], job, label))
+                kept.append(states[:, drawn])
     sample = np.vstack(kept)
     low, high = float(sample.min()), float(sample.max())
     edges = np.linspace(low, high if high > low else low + 1, BINS + 1)
@@ -83,13 +90,37 @@ def thinned(windows: Windows) -> Windows:
     return windows.take(evenly(len(windows), enough))
 
 
-def _collect(
-    states: np.ndarray, recorder: Recorder, windows: Windows, steps: slice, units: slice, job: Job, label: str
-) -> None:
-    each = states.shape[1] // len(windows)
+def _batches(
+    recorder: Recorder, windows: Windows, steps: slice, units: slice, job: Job, label: str
+) -> Iterator[np.ndarray]:
+    """Units x a few samples each."""
     for cases, batch in windows.batches():
         job.progress(label, cases.start / len(windows))
         part = recorder.states(batch)[:, steps, units].flatten(0, 1).T.contiguous().numpy()
         if not np.isfinite(part).all():
             raise WhyboardError(f"The states of the layer {recorder.name!r} are not finite. Check `scaler`.")
-        states[:, cases.start * each : cases.stop * each] = part
+        yield part
+
+
+def _by_unit(
+    batches: Iterator[np.ndarray], units: int, samples: int, dtype: np.dtype
+) -> Iterator[np.ndarray]:
+    """The same states as a few units x all samples each, which is what sorting needs."""
+    row, written = samples * dtype.itemsize, 0
+    try:
+        with SpooledTemporaryFile(HELD_BYTES) as store:
+            store.truncate(units * row)
+            for batch in batches:
+                for unit, states in enumerate(batch):
+                    store.seek(unit * row + written)
+                    store.write(states.data)
+                written += batch[0].nbytes
+            store.seek(0)
+            # An even number of units, so that neither of two threads is left waiting.
+            while content := store.read(2 * max(HELD_BYTES // (4 * row), 1) * row):
+                yield np.frombuffer(content, dtype).reshape(-1, samples)
+    except OSError as error:
+        raise WhyboardError(
+            f"The layer's states need {units * row / 1e6:,.0f} MB in the temporary folder: {error.strerror}. "
+            'Set TMPDIR to another folder, or states = "last".'
+        ) from None

@@ -205,11 +205,20 @@ def test_attributions_equal_captums(name, method):
     np.testing.assert_allclose(by_step(found, "attribution"), expected * spread, rtol=1e-4, atol=1e-8)
 
 
-def test_a_wide_layer_is_measured_in_parts(monkeypatch):
+@pytest.mark.parametrize("limit", ["HELD_BYTES", "MOST_BYTES"])
+def test_a_wide_layer_is_measured_in_parts(monkeypatch, limit):
     whole = matrix(spec_for(made(InPlace)).results)
     cache.clear()
-    monkeypatch.setattr(activity, "MOST_BYTES", 5000)
+    monkeypatch.setattr(activity, limit, 5000)
     np.testing.assert_array_equal(matrix(spec_for(made(InPlace)).results), whole)
+
+
+def test_an_unusable_temporary_folder_is_named(monkeypatch, tmp_path):
+    cache.clear()
+    monkeypatch.setattr(activity, "HELD_BYTES", 5000)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
+    with pytest.raises(wb.WhyboardError, match="TMPDIR"):
+        spec_for(made()).results.table("response")
 
 
 @pytest.mark.parametrize("candidates", [1, 45])
