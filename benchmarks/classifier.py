@@ -240,7 +240,7 @@ def browser(seed: int) -> Iterator[Row]:
             seconds = _median(page, partial(_brush, page, SUMMARY[0]), EVERY_VIEW[:4])
             note = "the peer draws the same four views as plain histograms"
             yield Row(f"Brush, {BROWSER_ITEMS:,} items, the Summary tab", seconds, **peer, note=note)
-            driver.press(page, "Clear all")
+            driver.press(page, "Clear selection")
             driver.sees(page, "no other rows")
             yield Row("Threshold drag, to the summary's repaint", _threshold(page), target="100 ms")
         with serving("one-page") as address, driver.visiting(chromium, address, height=2_000) as page:

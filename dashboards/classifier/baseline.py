@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import pandas as pd
 import panel_material_ui as mui
 
 from whyboard.dashboards.common.table import DataTable
@@ -9,11 +10,8 @@ from whyboard.dashboards.common.text import Text
 from whyboard.dashboards.common.view import View
 from whyboard.dashboards.common.widgets import FIELD, Input, Picker, button, row
 from whyboard.specs.classifier.findings import class_name
-from whyboard.specs.files import parse_value
+from whyboard.specs.classifier.spec import MOST_OFFERED
 from whyboard.specs.sources.table import folded
-from whyboard.specs.wording import percent
-
-MOST_OFFERED = 500
 
 
 class BaselineView(View):
@@ -43,9 +41,9 @@ class BaselineView(View):
             "that prediction can be unflippable."
         )
         shown = frame.assign(
-            baseline=frame.baseline.replace("", "(missing)"), present=frame.present.map(percent)
+            baseline=frame.baseline.replace("", "(missing)"), present=(100 * frame.present).round(2)
         )
-        self.table.show(shown.set_axis(["Feature", "Kind", "Baseline", "Items off it"], axis=1))
+        self.table.show(shown.set_axis(["Feature", "Kind", "Baseline", "Items off it, %"], axis=1))
         self.form.visible = self.table.visible = len(frame) > 0
         self.reset.visible = bool(self.results.values["baseline"])
         if len(frame):
@@ -62,5 +60,5 @@ class BaselineView(View):
         others = {
             key: value for key, value in self.board.spec.baseline.items() if folded(key) != folded(name)
         }
-        number = kinds[name] != "category" and typed.strip()[:1].isdigit()
-        self.board.edit(baseline=others | {name: parse_value(typed) if number else typed.strip()})
+        value = typed.strip() if kinds[name] == "category" else pd.to_numeric(typed, errors="coerce")
+        self.board.edit(baseline=others | {name: typed.strip() if pd.isna(value) else value})

@@ -38,7 +38,7 @@ class ClassifierBoard(Board):
         "Explanations": [["explorer"], ["inspector", "item"]],
         "Curves": [["roc", "precision", "calibration"]],
         "Baseline": [["baseline"]],
-        "Saved": [["saved", "changes"]],
+        "Saved": [["saved"], ["changes"]],
     }
 
     def selected_rows(self) -> pd.DataFrame:

@@ -42,14 +42,14 @@ class CurveView(View):
         self.plot = plots.render(hv.Curve([(0, 0), (1, 1)]), 290, *self.axes)
         for extent in (self.plot.x_range, self.plot.y_range):
             extent.update(start=-0.02, end=1.02)
-        self.plot.renderers[0].glyph.update(line_color=theme.GREY, line_width=1, line_dash="dashed")
+        self.plot.renderers[0].glyph.update(line_color=theme.GREY, line_width=1, line_alpha=0.6)
         self.plot.renderers[0].visible = bool(self.guide)
         name = f"classifier_{type(self).__name__}"
         self.other, self.own, self.dots = (
             models.ColumnDataSource({"x": [], "y": [], "tip": []}, name=f"{name}_{part}")
             for part in ("other", "own", "dots")
         )
-        self.plot.line("x", "y", source=self.other, color=theme.GREEN, line_width=1.5)
+        self.dotted = self.plot.line("x", "y", source=self.other, line_dash="dotted", line_width=1.5)
         curve = self.plot.line("x", "y", source=self.own, color=theme.BLUE, line_width=2.5)
         plots.hover(self.plot, self.plot.scatter("x", "y", source=self.dots, color=theme.BLUE, size=9), curve)
         self.legend = Text()
@@ -58,7 +58,8 @@ class CurveView(View):
     def draw(self) -> None:
         other = self.results.get("beside")
         self.other.data = self.points(other) if other else {"x": [], "y": [], "tip": []}
-        self.beside = [swatch(theme.GREEN, f"{other.name} rows: {self.measure(other)}")] if other else []
+        self.beside = [f"┈ {other.name} rows: {self.measure(other)}"] if other else []
+        self.dotted.glyph.line_color = theme.ink(self.dark)
         self.slice: Any = ()
         self.follow()
 
@@ -76,7 +77,12 @@ class CurveView(View):
             self.own.data = self.points(self.scored)
             own = swatch(theme.BLUE, f"{name}: {self.measure(self.scored)}")
             self.legend.say(
-                legend(own, *self.beside, f"● {self.marks(self.scored)[1]}", self.guide and f"╌ {self.guide}")
+                legend(
+                    own,
+                    *self.beside,
+                    f"● {self.marks(self.scored)[1]}",
+                    self.guide and f"diagonal: {self.guide}",
+                )
             )
         dots = self.marks(self.scored)[0]
         if dots["tip"] != self.dots.data["tip"]:
@@ -136,7 +142,7 @@ class CalibrationView(CurveView):
     title = "Calibration"
     help = "Whether a score can be read as a probability."
     axes = ("Mean score", "Truly positive")
-    guide = "perfect"
+    guide = "a true probability"
     follows = ("trail",)
 
     def points(self, scored: Scored) -> dict[str, Any]:
@@ -148,11 +154,11 @@ class CalibrationView(CurveView):
         return {"x": mean, "y": positives / items, "tip": tips}
 
     def measure(self, scored: Scored) -> str:
-        return f"Brier score {np.mean((scored.scores - scored.truth) ** 2):.3f}"
+        return f"Brier score {scored.brier:.3f}"
 
     def marks(self, scored: Scored) -> tuple[dict[str, Any], str]:
         return dict(self.own.data), "a tenth of the score range"
 
 
 def _figure(value: float) -> str:
-    return "undefined" if np.isnan(value) else f"{value:.3f}"
+    return "needs both classes" if np.isnan(value) else f"{value:.3f}"

@@ -19,7 +19,7 @@ from whyboard.engines.common.false_discovery import LEVEL
 from whyboard.specs.classifier.findings import FEWEST_TO_NAME, worst_groups
 from whyboard.specs.wording import count, digits, percent
 
-PER_PAGE, SHORT_LIST, MOST_SORTS = 10, 5, 4
+PER_PAGE, IN_A_REPORT, SHORT_LIST, MOST_SORTS = 10, 40, 5, 4
 MOST_COMPLETIONS = 2_000
 DECADES = 2.5  # to each side of 1, on the axis of odds ratios
 MARK = '<span style="position: absolute; left: {}%; {}"></span>'
@@ -27,7 +27,7 @@ MARK = '<span style="position: absolute; left: {}%; {}"></span>'
 
 class FirstLookView(MarkedView):
     title = "Look here first"
-    help = "Groups whose label flips when these features are removed. Click one."
+    help = "Removing an explanation's features flips the prediction. Click one."
     needs = (*NEEDS, "diagnosis", "by_explanation")
     follows = ("trail",)
     slow = True
@@ -133,7 +133,8 @@ class ExplorerView(MarkedView):
         listing = Listing(self.results, selection, groups)
         places = listing.ordered(self.sorts)
         shown, picked = places[self.first : self.first + PER_PAGE], groups.keys.get(selection.group)
-        shown = shown if self.board.runner.live else shown[listing.sizes[shown] >= FEWEST_TO_NAME]
+        if not self.board.runner.live:
+            shown = places[listing.sizes[places] >= FEWEST_TO_NAME][:IN_A_REPORT]
         longest, most = listing.sizes[shown].max(initial=1), None if self.whole_names else 3
         rows = [_row(listing, n, longest, n == picked, most, *_odds(listing, n)) for n in shown.tolist()]
         sorted_by = ["name", "items", "accuracy", "errors", "excess errors", "odds ratio", "odds ratio"]
@@ -143,7 +144,7 @@ class ExplorerView(MarkedView):
             (_axis(), False, ""),
         ]
         headers = [header(*each, extra=act("sort", name)) for each, name in zip(titles, sorted_by)]
-        table = marks.table(["auto", "62px", "17%", "58px", "60px", "76px", "22%"], headers, rows)
+        table = marks.table(["auto", "58px", "14%", "58px", "60px", "76px", "22%"], headers, rows)
         meaning = (
             swatch(theme.BLUE, "odds ratio and 95% interval"),
             swatch(theme.RED, "cannot be told from 1"),

@@ -86,7 +86,7 @@ class InspectorView(MarkedView):
         order = np.lexsort((-sizes, -errors * self.by_errors))[self.first : self.first + PER_PAGE]
         headers = [
             header(
-                markup(UPRIGHT, markup("<b>{}</b>" if tag in self.tags else "{}", shortened(name, 22))),
+                markup(UPRIGHT, markup("<b>{}</b>" if tag in self.tags else "{}", shortened(name, 42))),
                 tip=f"{name}\n{percent(wrong / having)} wrong among the {having:,} that have it",
                 extra=Markup('style="vertical-align: bottom; padding: 3px 0"'),
             )
@@ -131,7 +131,7 @@ class InspectorView(MarkedView):
         features = self.tags and push(
             f"Exclude {'this feature' if len(self.tags) == 1 else 'these features'}", "features"
         )
-        rows = self._without_tag() and push(f"Exclude rows with {shortened(names[self.tags[0]], 30)}", "rows")
+        rows = self._without_tag() and push(f"Exclude rows with {shortened(names[self.tags[0]], 42)}", "rows")
         return paging + line(features, rows)
 
     def _without_tag(self) -> tuple[str, Any] | None:

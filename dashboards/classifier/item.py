@@ -14,10 +14,12 @@ from whyboard.engines.classifier.items import MOST_WAYS, STATUSES
 from whyboard.engines.common.errors import WhyboardError
 from whyboard.specs.classifier.findings import class_name
 from whyboard.specs.classifier.schema import WORD
+from whyboard.specs.classifier.spec import MOST_OFFERED
 from whyboard.specs.settings import listed
 from whyboard.specs.sources.columns import cell_text
 
-MOST_CELLS, MOST_OFFERED, LONGEST_TEXT = 60, 500, 5_000
+MOST_CELLS, ROWS_IN_SIGHT, LONGEST_TEXT = 60, 9, 5_000
+MARKED = '<span class="c-picked">{}</span>'
 MEANINGS = (
     "no smaller set flips it",
     "it flips, but a smaller set may exist",
@@ -51,6 +53,10 @@ class ItemView(MarkedView):
     def draw(self) -> None:
         cases = self.results.get("cases")
         names = [*listed(cases.schema.text), *(column.name for column in cases.columns.values())]
+        self.value.widget.styles = {
+            "flex": "1 1 100%" if cases.schema.text else "1 1 130px",
+            "min-width": "0",
+        }
         self.feature.offer(names[:MOST_OFFERED], self.feature.value)
         self.follow()
 
@@ -99,12 +105,15 @@ class ItemView(MarkedView):
         rows["Status"] = f"{STATUSES[status]}: {MEANINGS[status]}{others}"
         text = Markup()
         if schema.text is not None:
-            parts = WORD.split(self._cell(schema.text)[:LONGEST_TEXT])
+            parts = WORD.split(diagnosis.items.text[item][:LONGEST_TEXT])
             marked = (
-                markup("<mark>{}</mark>", p) if schema.word_numbers.get(p.lower(), -1) in removed else p
-                for p in parts
+                markup(MARKED, p) if schema.word_numbers.get(p.lower(), -1) in removed else p for p in parts
             )
-            text = markup('<p style="margin-top: 8px">{}</p>', joined(marked))
+            text = markup('<p style="margin: 8px 0 0">{}</p>', joined(marked))
+            if (removed >= len(schema.columns)).any():
+                text += markup(
+                    '<div class="muted">{} words are in its explanation.</div>', markup(MARKED, "Marked")
+                )
         # What is off its baseline comes first, then the columns that are no features, then the rest.
         features = {column.name for column in self.results.get("cases").columns.values()}
         first = [schema.names[n] for n in [*removed, *present] if n < len(schema.columns)]
@@ -116,13 +125,13 @@ class ItemView(MarkedView):
             markup("<b>{}</b>" if name in first else "{}", name): shortened(self._cell(name), 80)
             for name in shown
         }
-        scrolling = (
-            '<div style="max-height: 150px; overflow-y: auto; margin-top: 8px; font-size: 13px">{}</div>'
+        scrolling = '<div style="max-height: 233px; overflow-y: auto; font-size: 13px">{}</div>'
+        words = "Its row" + f", {len(shown)} of {len(order):,} columns" * (len(order) > MOST_CELLS + 1) + "."
+        words += " Bold is off the baseline." * bool(first) + " Scroll for more." * (
+            len(shown) > ROWS_IN_SIGHT
         )
-        note = Markup(
-            '<div class="muted">Its row. Bold features are off their baseline.</div>' if first else ""
-        )
-        return facts(rows) + text + markup(scrolling, note + facts(raw))
+        note = markup('<div class="muted" style="margin-top: 8px">{}</div>', words)
+        return facts(rows) + text + note + markup(scrolling, facts(raw))
 
     def _cell(self, name: str) -> str:
         return "" if self.cells.isna()[name] else cell_text(self.cells[name])

@@ -11,9 +11,8 @@ from whyboard.dashboards.classifier.selection import NEEDS, Step
 from whyboard.dashboards.common.text import markup, shortened
 from whyboard.dashboards.common.widgets import Picker
 from whyboard.engines.classifier.outcomes import FN, FP, TN, TP, ratio, wilson
+from whyboard.specs.classifier.spec import MOST_OFFERED
 from whyboard.specs.wording import percent
-
-MOST_COLUMNS = 500
 
 
 class RatesView(MarkedView):
@@ -32,7 +31,7 @@ class RatesView(MarkedView):
     def draw(self) -> None:
         slicer = self.results.get("slicer")
         self.column = self.column if self.column in slicer.columns else slicer.first
-        self.picker.offer(list(dict.fromkeys([*slicer.columns[:MOST_COLUMNS], self.column])), self.column)
+        self.picker.offer(list(dict.fromkeys([*slicer.columns[:MOST_OFFERED], self.column])), self.column)
         self.follow()
 
     def follow(self) -> None:

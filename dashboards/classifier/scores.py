@@ -18,7 +18,7 @@ from whyboard.dashboards.classifier.marks import (
 from whyboard.dashboards.classifier.selection import NEEDS, score_step
 from whyboard.dashboards.classifier.trail import Trail
 from whyboard.dashboards.common import plots, theme
-from whyboard.dashboards.common.text import Text, markup
+from whyboard.dashboards.common.text import Text, markup, swatch
 from whyboard.engines.classifier.outcomes import FN, FP, TN, TP
 from whyboard.specs.classifier.findings import class_name
 
@@ -61,7 +61,7 @@ class ScoresView(MarkedView):
         plots.on_brush(self.plot, self._brushed).visible = False
         self.plot.toolbar_inner = False  # Inside, it would cover the highest scores.
         self.brush = models.BoxAnnotation(
-            fill_color=theme.SELECTED, fill_alpha=0.15, line_color=theme.SELECTED
+            fill_color=theme.SELECTED, fill_alpha=0.15, line_color=theme.SELECTED, level="underlay"
         )
         self.line = models.Span(dimension="height", line_width=2)
         self.band = models.BoxAnnotation(left=0, right=0, editable=True, resizable="none", movable="x")
@@ -92,8 +92,7 @@ class ScoresView(MarkedView):
         self.other.glyph.line_color = self.line.line_color = theme.ink(self.dark)
         self.plot.y_range.update(start=0, end=1.05 * max(whole.max(), outline.max()))
         plots.label_axes(self.plot, f"Score for “{class_name(self.results.get('labels'), True)}”")
-        beside = [markup("┈ {} rows, scaled", other.name)] if other else []
-        self.legend.say(LOOK + outcome_legend(*beside))
+        self.beside = [markup("┈ {} rows, scaled", other.name)] if other else []
         self.origin = f"Threshold {cut.value:.3f}: {cut.origin}."
         self.follow()
 
@@ -106,6 +105,8 @@ class ScoresView(MarkedView):
         if not np.array_equal(counts, self.counts):
             self.counts = counts
             self._stack(counts)
+        hidden = [] if chosen.all() else [swatch(f"{theme.GREY}40", "not selected")]
+        self.legend.say(LOOK + outcome_legend(*self.beside, *hidden))
         self._annotate()
 
     def _stack(self, counts: np.ndarray) -> None:

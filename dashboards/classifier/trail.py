@@ -34,8 +34,10 @@ class Trail:
             if kinds == {"slice"}
             else "Only a column's values can be a cohort"
         )
-        cohort = push("Make this the cohort", "cohort", enabled=kinds == {"slice"}, tip=tip)
-        return line(*steps, push("Step back", "back", len(trail) - 1), push("Clear all", "back", 0), cohort)
+        cohort = push("Make these the cohort", "cohort", enabled=kinds == {"slice"}, tip=tip)
+        return line(
+            *steps, push("Step back", "back", len(trail) - 1), push("Clear selection", "back", 0), cohort
+        )
 
     def _back(self, length: int) -> None:
         self._selection.retrace(self._selection.trail[:length])

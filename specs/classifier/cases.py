@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from scipy import sparse
 
 from whyboard.engines.classifier.items import Items
 from whyboard.engines.common.errors import WhyboardError, unknown
-from whyboard.specs.classifier.content import truth_values
+from whyboard.specs.classifier.content import caseless, truth_values
 from whyboard.specs.classifier.schema import (
     CATEGORY,
     FALSE_OR_TRUE,
@@ -69,7 +70,7 @@ class Cases:
         cells |= {n: c.code(changes[c.name]) for n, c in enumerate(schema.columns) if c.name in changes}
         text = item.text
         if schema.text is not None and schema.text in changes:
-            text = np.array([changes[schema.text]], object)
+            text = np.array([normalize("NFC", changes[schema.text])], object)
             words = {schema.word_numbers.get(word) for word in words_of(text[0])} - {None, *self.excluded}
             cells = {n: value for n, value in cells.items() if n < len(schema.columns)} | dict.fromkeys(
                 words, 1.0
@@ -81,7 +82,7 @@ class Cases:
 
 
 def read_cases(table: Table, inputs: Inputs, baseline: Mapping[str, Any], exclude: Sequence[str]) -> Cases:
-    names = sorted(name for name in inputs.order if name != inputs.text)
+    names = sorted((name for name in inputs.order if name != inputs.text), key=caseless)
     chosen = {
         match_name("feature", name, names, "the model, for `baseline`"): v for name, v in baseline.items()
     }
@@ -101,7 +102,7 @@ def read_cases(table: Table, inputs: Inputs, baseline: Mapping[str, Any], exclud
     matrix = sparse.csc_array(cells, shape=(len(table), len(names))).tocsr()
     schema, texts = Schema(tuple(columns)), None
     if inputs.text is not None:
-        texts = table.text(inputs.text).fillna("").to_numpy(object)
+        texts = table.text(inputs.text).fillna("").str.normalize("NFC").to_numpy(object)
         words, presence = _presence(texts, inputs.text)
         schema = Schema(schema.columns, inputs.text, words)
         matrix = sparse.hstack([matrix, presence], format="csr")
@@ -114,8 +115,8 @@ def read_cases(table: Table, inputs: Inputs, baseline: Mapping[str, Any], exclud
 
 def _feature_number(schema: Schema, name: str) -> int:
     columns = schema.names[: len(schema.columns)]
-    if name not in columns and name.strip("“”").lower() in schema.word_numbers:
-        return schema.word_numbers[name.strip("“”").lower()]
+    if name not in columns and (word := normalize("NFC", name).strip("“” ").lower()) in schema.word_numbers:
+        return schema.word_numbers[word]
     try:
         return columns.index(match_name("feature", name, columns))
     except WhyboardError:
@@ -128,7 +129,8 @@ def _presence(texts: np.ndarray, column: str) -> tuple[tuple[str, ...], sparse.c
     for words in map(words_of, texts):
         if len(words) > MOST_WORDS:
             raise WhyboardError(
-                f"A text in column {column!r} has {len(words):,} different words, and the limit is {MOST_WORDS:,}."
+                f"A text in column {column!r} has {len(words):,} different words, and the limit is {MOST_WORDS:,}. "
+                "Shorten the texts."
             )
         codes.extend([numbers.setdefault(word, len(numbers)) for word in words])
         ends.append(len(codes))
@@ -183,7 +185,7 @@ def _categorical(name: str, cells: pd.Series) -> tuple[Column, np.ndarray]:
     if isinstance(cells.dtype, pd.CategoricalDtype):
         codes, values = cells.cat.codes.to_numpy(), pd.Categorical(cells.cat.categories, dtype=cells.dtype)
     labels = [cell_text(value).strip() for value in values]
-    order = np.argsort(np.array(labels, object), kind="stable")
+    order = np.array(sorted(range(len(labels)), key=lambda place: caseless(labels[place])), int)
     labels, values = [labels[place] for place in order], values.take(order)
     codes = np.append(np.argsort(order), np.nan)[codes]
     values = values.to_numpy() if isinstance(values, pd.arrays.NumpyExtensionArray) else values

@@ -5,7 +5,8 @@ import pandas as pd
 from scipy.special import bdtr
 
 from whyboard.engines.common.false_discovery import LEVEL, q_values
-from whyboard.specs.classifier.diagnosis import describe_group
+from whyboard.engines.common.job import Job
+from whyboard.specs.classifier.diagnosis import describe_group, naming_features
 from whyboard.specs.stages import Pipeline, Results
 from whyboard.specs.wording import count
 
@@ -15,31 +16,33 @@ FEWEST_CHANGED = 6  # with fewer, no sign test can reach 5%
 
 
 @comparison.table("metrics")
-def metrics(first: Results, second: Results) -> pd.DataFrame:
-    before, after = first.summary.iloc[0], second.summary.iloc[0]
+def metrics(first: Results, second: Results, job: Job) -> pd.DataFrame:
+    before, after = (side.table("summary", job).iloc[0] for side in (first, second))
     table = pd.DataFrame({"first": before, "second": after, "change": after - before})
     return table.rename_axis("measure").reset_index()
 
 
 @comparison.stage
-def shared(first: Results, second: Results) -> tuple[np.ndarray, np.ndarray]:
+def shared(first: Results, second: Results, job: Job) -> tuple[np.ndarray, np.ndarray]:
     """The places, in each, of the rows that both diagnose. Tables whose labels differ share none."""
-    same = np.array_equal(first.get("labels").truth, second.get("labels").truth)
-    rows = [side.get("diagnosed").rows[: None if same else 0] for side in (first, second)]
+    same = np.array_equal(first.get("labels", job).truth, second.get("labels", job).truth)
+    rows = [side.get("diagnosed", job).rows[: None if same else 0] for side in (first, second)]
     return np.intersect1d(rows[0], rows[1], assume_unique=True, return_indices=True)[1:]
 
 
 @comparison.stage
-def wrong(first: Results, second: Results, shared: tuple) -> list[np.ndarray]:
-    return [side.get("diagnosis").outcome[places] % 2 == 1 for side, places in zip((first, second), shared)]
+def wrong(first: Results, second: Results, shared: tuple, job: Job) -> list[np.ndarray]:
+    return [
+        side.get("diagnosis", job).outcome[places] % 2 == 1 for side, places in zip((first, second), shared)
+    ]
 
 
 @comparison.table("groups")
-def groups(first: Results, second: Results, shared: tuple, wrong: list[np.ndarray]) -> pd.DataFrame:
+def groups(first: Results, second: Results, shared: tuple, wrong: list[np.ndarray], job: Job) -> pd.DataFrame:
     """Each side's groups, followed over the shared rows, with a sign test on the items that changed."""
     (before, after), tables = wrong, []
     for name, side, places in zip(("first", "second"), (first, second), shared):
-        found = side.get("by_explanation")
+        found = side.get("by_explanation", job)
         group = found.grouping.group[places]
         tallies = {"count": slice(None), "errors_first": before, "errors_second": after}
         tallies |= {"mended": before & ~after, "broken": after & ~before}
@@ -63,9 +66,7 @@ def groups(first: Results, second: Results, shared: tuple, wrong: list[np.ndarra
 
 
 def name_of(group: pd.Series) -> str:
-    return describe_group(
-        group.explanation or ((group.support,) if isinstance(group.support, str) else ()), group.status
-    )
+    return describe_group(naming_features(group.explanation, group.support), group.status)
 
 
 @comparison.stage

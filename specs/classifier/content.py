@@ -9,11 +9,17 @@ from pandas.util import hash_array
 from whyboard.engines.common.errors import WhyboardError
 from whyboard.specs.classifier.schema import FALSE_OR_TRUE
 from whyboard.specs.sources.guessing import holds_dates
+from whyboard.specs.sources.identifiers import IDENTIFIER
 from whyboard.specs.sources.table import Table, folded
 
-IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|nbr|uuid)$)|[a-z](Id|ID)$")
-# A measure can have such a name too, as a price index does, but then some of its values repeat.
-COUNTER = re.compile(r"(^|[\W_])(key|index|row|no|nr|number)\.?$|^column 1$|^unnamed: 0$|^#$", re.IGNORECASE)
+# A measure can have one of these names too, as a price index does, but then some of its values repeat.
+COUNTER = re.compile(r"(^|[\W_])(key|index|row|no|nr|nbr|number)\.?$|^#$", re.IGNORECASE)
+PRIME = np.uint64(1_000_003)
+
+
+def caseless(name: str) -> tuple[str, str]:
+    """A key to sort by, so that letter case and spacing settle no tie."""
+    return folded(name), name
 
 
 def identifies(table: Table, name: str) -> bool:
@@ -21,7 +27,7 @@ def identifies(table: Table, name: str) -> bool:
     cells, named = table.cells[name], IDENTIFIER.search(name) or COUNTER.search(name)
     if (cells.dtype.kind in "biuf" and not named) or table.declared(name):
         return False
-    if (variety := cells.nunique()) <= 20:
+    if (variety := table.text(name).nunique()) <= 20:
         return False
     if table.kind(name) != "number":
         return variety > cells.count() / 2 or _dates(table, name)
@@ -42,24 +48,31 @@ def truth_values(text: pd.Series) -> np.ndarray | None:
 def row_order(table: Table) -> np.ndarray:
     """The rows in an order that depends only on what they say. Dates and identifiers merely break ties."""
     ties, content = np.zeros((2, len(table)), np.uint64)
-    for name in sorted(table.columns, key=lambda name: (folded(name), name)):
+    for name in sorted(table.columns, key=caseless):
         total = ties if IDENTIFIER.search(name) or COUNTER.search(name) or _dates(table, name) else content
-        total *= np.uint64(1_000_003)
         if isinstance(cells := table.cells[name].array, pd.arrays.SparseArray):
+            total *= PRIME
             total[cells.sp_index.to_int_index().indices] += _hashed(cells.sp_values.astype(float))
-        else:
-            total += cell_keys(table, name)
+        elif ((keys := cell_keys(table, name)) != keys[0]).any():
+            total[:] = total * PRIME + keys
     return np.lexsort((ties, content))
 
 
 def cell_keys(table: Table, name: str) -> np.ndarray:
-    """Equal for 1,5 and 1.50, and for two texts that differ in letter case or spacing."""
-    if (numbers := _numbers(table, name)) is not None:
+    """Equal for 1,5 and 1.50, and for two texts that differ in letter case, spacing or a closing stop."""
+    # Long identifiers lose their last digits as floats.
+    if (numbers := _numbers(table, name)) is not None and not (np.abs(numbers) >= 2**53).any():
         return _hashed(numbers)
     codes, spellings = pd.factorize(table.text(name), use_na_sentinel=False)
     if (flags := truth_values(pd.Series(spellings))) is not None:
         return _hashed(flags)[codes]
-    plain = spellings.fillna("").str.lower().str.replace(r"\s+", " ", regex=True)
+    plain = (
+        spellings.fillna("")
+        .str.normalize("NFKC")
+        .str.lower()
+        .str.replace(r"\s+", " ", regex=True)
+        .str.rstrip(".")
+    )
     return hash_array(plain.to_numpy(object), categorize=False)[codes]
 
 

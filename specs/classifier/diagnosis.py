@@ -50,11 +50,7 @@ class Groups:
     @cached_property
     def shown(self) -> list[tuple[str, ...]]:
         """The features that name each group."""
-        table = self.table
-        return [
-            each or ((lone,) if isinstance(lone, str) else ())
-            for each, lone in zip(table.explanation, table.support)
-        ]
+        return list(map(naming_features, self.table.explanation, self.table.support))
 
     @cached_property
     def keys(self) -> dict[tuple, int]:
@@ -69,6 +65,10 @@ class Groups:
 
     def describe(self, place: int) -> str:
         return describe_group(self.shown[place], KINDS[self.grouping.kind[place]])
+
+
+def naming_features(explanation: tuple[str, ...], support: object) -> tuple[str, ...]:
+    return explanation or ((support,) if isinstance(support, str) else ())
 
 
 def describe_group(features: tuple[str, ...], status: str) -> str:
@@ -155,16 +155,17 @@ def measures(scored: Scored, threshold: float) -> dict[str, float]:
         "accuracy": (tp + tn) / sum(counts),
         "precision": float(ratio(tp, tp + fp)),
         "recall": float(ratio(tp, tp + fn)),
-        "brier": float(np.mean((scored.scores - scored.truth) ** 2)),
+        "brier": scored.brier,
     }
 
 
-@pipeline.table("groups")
+# A group of one can hold a name or a telephone number from a text.
+@pipeline.table("groups", individual=True)
 def groups(by_explanation: Groups) -> pd.DataFrame:
     return by_explanation.table
 
 
-@pipeline.table("features")
+@pipeline.table("features", individual=True)
 def feature_groups(by_feature: Groups) -> pd.DataFrame:
     features = pd.array([each[0] for each in by_feature.shown], "str")
     table = by_feature.table.drop(columns="support").rename(columns={"explanation": "feature"})

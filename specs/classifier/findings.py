@@ -109,7 +109,7 @@ def text(
     parts: Parts,
     data_table: Table,
     exclude: Any,
-    own_model: bool,
+    built_in: bool,
 ) -> list[str]:
     lines = [headline, *_group_findings(by_explanation, labels), *text_of_search]
     lines.append(f"The model is {fitted.name}. The threshold is {cut.value:.3f}, {cut.origin}.")
@@ -134,7 +134,7 @@ def text(
             f"{labels.name(True)!r}, the rarer class, is taken as positive; `positive` picks the other."
         )
     if left_out := listed(exclude):
-        effect = "left out of training" if own_model else "removed from every item"
+        effect = "left out of training" if built_in else "removed from every item"
         lines.append(f"{count(len(left_out), 'feature')} {effect}: {series(left_out)}.")
     lines += [*labels.notes, *fitted.notes, *inputs.notes, *cases.notes, *parts.notes, *data_table.notes]
     lines.append("An explanation says what the model relies on, not what would change the true outcome.")

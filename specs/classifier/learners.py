@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from whyboard.engines.common.errors import WhyboardError, listing
@@ -32,7 +33,9 @@ def train(
     cases: Cases, inputs: Inputs, rows: np.ndarray, truth: np.ndarray, learner: str, seed: int
 ) -> tuple[Any, str]:
     """A fitted model, and the form in which it takes its rows."""
-    schema, cells = cases.schema, len(rows) * len(inputs.order)
+    schema, items, cells = cases.schema, cases.items.take(rows), len(rows) * len(inputs.order)
+    if schema.text is not None and not (np.bincount(items.feature)[len(schema.columns) :] > 1).any():
+        raise WhyboardError(f"No word of column {schema.text!r} occurs in two training rows. Check `text`.")
     complete = not np.isnan(cases.items.value).any() and not np.isnan(schema.baseline).any()
     model, form = _make_model(schema, inputs.order, learner, complete, seed)
     cells += len(rows) * min(len(schema.words), MOST_WORDS_FOR_BOOSTING) * (learner == "boosting")
@@ -41,9 +44,13 @@ def train(
             f"Training would fill a matrix of {cells:,} cells, and the limit is {MOST_DENSE_CELLS:,}. Choose "
             "another `learner` or fewer `features`, or give a `model`."
         )
+    given = Feeder(schema, inputs, form)(items)
+    if learner == "boosting" and not complete:
+        # It cannot bin a column with no value at all, and never splits on a constant one.
+        getattr(given, "iloc", given)[:, np.asarray(pd.isna(given).all(axis=0))] = 0.0
     try:
         with threadpool_limits(1 if cells < CELLS_FOR_THREADS else None, "openmp"):
-            return model.fit(Feeder(schema, inputs, form)(cases.items.take(rows)), truth[rows]), form
+            return model.fit(given, truth[rows]), form
     except ValueError as error:
         raise WhyboardError(f"No model could be trained on {listing(inputs.order, 4)}: {error}") from error
 

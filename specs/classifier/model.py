@@ -14,7 +14,7 @@ from whyboard.engines.common.job import Job
 from whyboard.specs.base import Spec
 from whyboard.specs.classifier import anatomy
 from whyboard.specs.classifier.cases import Cases, Inputs, read_cases
-from whyboard.specs.classifier.content import identifies
+from whyboard.specs.classifier.content import caseless, identifies
 from whyboard.specs.classifier.learners import LEARNERS, choose_learner, train
 from whyboard.specs.classifier.rows import Labels, class_key, pipeline
 from whyboard.specs.classifier.scoring import Feeder, ModelScorer
@@ -47,6 +47,10 @@ class Scored:
     truth: np.ndarray
     ranking: Ranking
     name: str
+
+    @property
+    def brier(self) -> float:
+        return float(np.mean((self.scores - self.truth) ** 2))
 
     def among(self, chosen: np.ndarray) -> "Scored":
         scores, truth = self.scores[chosen], self.truth[chosen]
@@ -93,7 +97,7 @@ def inputs(
             order = [name for name in order if name not in unfit]
             notes += [f"Left out of the features as identifiers or dates: {listing(unfit)}."] * bool(unfit)
         order = list(dict.fromkeys([*order, *listed(text)]))
-        order = sorted(order) if model is None else order
+        order = sorted(order, key=caseless) if model is None else order
     if label is not None and table.column(label) in order:
         raise WhyboardError(f"The label {table.column(label)!r} cannot also be a feature.")
     if not order:

@@ -40,7 +40,9 @@ class Labels:
 def data_table(data: Any) -> Table:
     table = read_table(data)
     if len(table) > MOST_ROWS:
-        raise WhyboardError(f"{table.name} has {len(table):,} rows, and the limit is {MOST_ROWS:,}.")
+        raise WhyboardError(
+            f"{table.name} has {len(table):,} rows, and the limit is {MOST_ROWS:,}. Take a sample."
+        )
     return table
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from whyboard.engines.common.errors import WhyboardError
@@ -62,7 +63,12 @@ def column_choices(data_table: Table) -> list[str]:
 
 @pipeline.stage
 def feature_choices(usual_cases: Cases) -> list[str]:
-    return [column.name for column in usual_cases.schema.columns[:MOST_OFFERED]]
+    """The columns, then the commonest words."""
+    schema, columns = usual_cases.schema, len(usual_cases.schema.columns)
+    uses = np.bincount(usual_cases.items.feature, minlength=len(schema.names))[columns:]
+    words = schema.tags[len(schema.tags) - len(uses) :]
+    common = (words[place] for place in np.argsort(-uses, kind="stable")[:MOST_OFFERED])
+    return [*schema.names[:columns], *common][:MOST_OFFERED]
 
 
 @pipeline.stage
@@ -96,7 +102,6 @@ class ClassifierSpec(Spec):
     )
     threshold = Number(
         bounds=(0, 1),
-        step=0.01,
         label="Threshold",
         doc="Positive from this score up. Unset: the fewest errors on rows that are not diagnosed.",
     )
@@ -104,7 +109,7 @@ class ClassifierSpec(Spec):
     exclude = Names(
         (),
         label="Exclude features",
-        doc="Columns or words to remove from every row. Our own model is retrained without them.",
+        doc="Columns or words to remove from every row. The built-in model is retrained without them.",
         choices="feature_choices",
     )
     learner = Choice(

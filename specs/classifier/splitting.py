@@ -27,7 +27,7 @@ class Parts:
 
 
 @pipeline.stage
-def own_model(model: Any) -> bool:
+def built_in(model: Any) -> bool:
     return model is None
 
 
@@ -43,10 +43,10 @@ def group_codes(data_table: Table, group: str | None) -> np.ndarray | None:
 
 @pipeline.stage
 def draw(
-    data_table: Table, labels: Labels, own_model: bool, group_codes: np.ndarray | None, seed: int
+    data_table: Table, labels: Labels, built_in: bool, group_codes: np.ndarray | None, seed: int
 ) -> np.ndarray | None:
     """A place between 0 and 1 for each row, by its content: even within each class, or else alike within a group."""
-    if not own_model:
+    if not built_in:
         return None
     rng, place, order = np.random.default_rng(seed), np.empty(len(data_table)), row_order(data_table)
     for side in (True, False):

@@ -6,6 +6,7 @@ import os
 import re
 import zipfile
 from collections.abc import Iterator
+from copy import deepcopy
 from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
@@ -111,7 +112,8 @@ class ModelInput(Source):
             return HeldSpec(value.clone(), value.results.whole_key())
         if not _is_model(value):
             raise wrong("a fitted model, a function or a file's path", value)
-        return HeldModel(value, fingerprint(value))
+        # A copy, so that fitting the estimator again changes neither this spec nor an analysis saved in it.
+        return HeldModel(deepcopy(value) if hasattr(value, "__sklearn_tags__") else value, fingerprint(value))
 
 
 def _is_model(value: Any) -> bool:

@@ -5,6 +5,7 @@ import json
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import whyboard as wb
@@ -156,3 +157,14 @@ def test_a_report_shows_no_row(tmp_path):
     page = (tmp_path / "report.html").read_text()
     assert "cannot be told from 1" in page
     assert not re.search(r"P-\d+-x", page)
+
+
+def test_a_report_names_no_word_of_one_text(tmp_path):
+    data = pd.DataFrame({"note": ["fever"] * 6 + ["cough Zebedee", "fine"], "y": [1] * 7 + [0]})
+    spec = wb.ClassifierSpec(
+        data=data, label="y", text="note", model=lambda rows: rows.note.str.contains("fever|Zeb")
+    )
+    for rows in (False, True):
+        wb.report(spec, tmp_path / "report.html", rows=rows)
+        page = (tmp_path / "report.html").read_text()
+        assert ("fever" in page, "zebedee" in page.lower()) == (True, rows)

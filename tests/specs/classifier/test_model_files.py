@@ -136,3 +136,30 @@ def test_xgboost_categories_beyond_ascii(tmp_path):
     frame.assign(y=frame.city == "Köln").to_csv(tmp_path / "data.csv", index=False)
     items = wb.ClassifierSpec(data=tmp_path / "data.csv", label="y", model=model).results.items
     assert items.explanation[:4].tolist() == [(), ("city",), (), ()]
+
+
+def test_a_classifier_made_from_a_network_is_saved_and_needs_no_trust(tmp_path):
+    network = wb.example("bayes")
+    made = wb.to_classifier(network).clone(model=network.clone(cases=None))
+    made.save(tmp_path / "spec.toml")
+    opened = wb.load(tmp_path / "spec.toml")
+    pd.testing.assert_frame_equal(opened.results.items, made.results.items)
+    assert "your Bayesian network" in opened.results.text
+
+
+def test_a_networks_spec_file_is_a_model_that_follows_its_network(tmp_path):
+    def scores(chances):
+        (tmp_path / "net.bif").write_text(
+            "network n {}\nvariable x { type discrete [2] {a, b}; }\nvariable y { type discrete [2] {yes, no}; }\n"
+            f"probability (x) {{ table 0.5, 0.5; }}\nprobability (y | x) {{ (a) {chances}; (b) 0.3, 0.7; }}"
+        )
+        return spec.results.items.score.tolist()
+
+    (tmp_path / "net.toml").write_text('kind = "bayes"\nnetwork = "net.bif"\ntarget = "y"')
+    data = pd.DataFrame({"x": ["a", "b"], "y": ["yes", "no"]})
+    spec = wb.ClassifierSpec(data=data, label="y", model=tmp_path / "net.toml")
+    assert scores("0.9, 0.1") == pytest.approx([0.9, 0.3])
+    assert scores("0.75, 0.25") == pytest.approx([0.75, 0.3])
+    (tmp_path / "net.toml").write_text('kind = "classifier"\nmodel = "net.toml"')
+    with pytest.raises(wb.WhyboardError, match="only a bayes spec"):
+        scores("0.9, 0.1")

@@ -238,6 +238,7 @@ def fitted_on(*names):
         ({"where": {"age": {"min": 900}}}, "No row passes"),
         ({"split": {"dose": {"min": 0}}}, "Training needs"),
         ({"model": fitted_on("dose"), "diagnose": "training"}, "no training rows"),
+        ({"text": "same", "exclude": "x"}, "No word of column 'same'"),
         ({"model": 3}, "a fitted model"),
     ],
 )
@@ -245,3 +246,16 @@ def test_bad_input_names_its_cause(ward, changes, message):
     data = ward.assign(same="x", word=np.where(ward.y, "spam", "ham"))
     with pytest.raises(wb.WhyboardError, match=message):
         wb.ClassifierSpec(**{"data": data, "label": "y"} | changes).results.text  # noqa: B018
+
+
+def test_fitting_a_model_again_leaves_the_spec_as_it_was(ward):
+    model = LogisticRegression(C=0.123).fit(ward[["dose"]], ward.y)
+    spec, expected = wb.ClassifierSpec(data=ward, label="y", model=model), model.predict_proba(ward[["dose"]])
+    model.fit(ward[["dose"]], ~ward.y)
+    assert np.allclose(spec.results.items.score, expected[:, 1])
+
+
+def test_the_commonest_words_are_offered_for_exclusion():
+    frame = pd.DataFrame({"note": ["win now", "see now", "now see"], "urgent": [1, 0, 0], "y": [1, 0, 0]})
+    results = wb.ClassifierSpec(data=frame, label="y", text="note").results
+    assert results.get("feature_choices") == ["urgent", "“now”", "“see”", "“win”"]
