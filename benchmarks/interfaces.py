@@ -12,6 +12,7 @@ from typing import Any
 
 import whyboard as wb
 from benchmarks.harness import SIZES, Row, apart, timed
+from benchmarks.rnn import trained_example
 from tests.browser.driver import chromium, sees, serving, visiting
 from whyboard.registry import ANALYSES
 
@@ -39,8 +40,11 @@ def command_line(_seed: int) -> Iterator[Row]:
             yield Row(
                 f"`whyboard run {kind}`, first use", command("run", kind, env=environment), target="30 s"
             )
-            budget = "3 s, training aside" if kind == "rnn" else "3 s"
-            yield Row(f"`whyboard run {kind}`, again", command("run", kind, env=environment), target=budget)
+            options, name = [], f"`whyboard run {kind}`, again"
+            if kind == "rnn":
+                yield Row(f"{name}, with training", command("run", kind, env=environment, repeats=3))
+                options, name = trained_example(Path(cold)), f"{name}, its model trained already"
+            yield Row(name, command("run", kind, *options, env=environment, repeats=3), target="3 s")
 
 
 def gallery(_seed: int) -> Iterator[Row]:

@@ -20,6 +20,10 @@ from whyboard.specs.writing import replacing
 
 FORMAT = 1
 LARGEST_FILE = 5_000_000
+# Closing quotes are optional, so that text without them is scanned once.
+QUOTED_OR_SPACE = re.compile(
+    r"""("{3}(?s:\\(?:.|\Z)|[^\\])*?(?:"{3}|\Z)|'{3}(?s:.)*?(?:'{3}|\Z)|"(?:\\.|[^"\\\n])*"?|'[^'\n]*'?|#.*)|\xa0"""
+)
 
 
 def load(path: str | os.PathLike, *, trust: bool = False) -> Spec:
@@ -48,11 +52,14 @@ def load(path: str | os.PathLike, *, trust: bool = False) -> Spec:
 
 
 def parse(text: str) -> tomlkit.TOMLDocument:
+    # Text copied from a page or a mail has no-break spaces, which mean spaces outside quotes.
+    text = QUOTED_OR_SPACE.sub(lambda found: found[1] or " ", re.sub(r"\r(?!\n)", "\n", text))
     try:
         return tomlkit.parse(text)
     except (TOMLKitError, RecursionError) as error:
         hint = " Write a Windows path with / or in 'single quotes'." if "\\" in text else ""
         hint += ' Use straight quotes: ".' if re.search("[“”]", text) else ""
+        hint += " Remove the lines of ```." if "```" in text else ""
         raise WhyboardError(f"This is not valid TOML: {error}.{hint}") from None
 
 

@@ -65,6 +65,14 @@ def _content_key(path: str, *_unchanged_while: int) -> str:
 
 
 def _column_key(name: Any, column: pd.Series) -> list:
+    if isinstance(cells := column.array, pd.arrays.SparseArray):
+        return [
+            repr(name),
+            repr(column.dtype),
+            len(cells),
+            cells.sp_index.to_int_index().indices,
+            cells.sp_values,
+        ]
     plain = isinstance(column.dtype, np.dtype) and column.dtype != object
     content = column if plain else pd.util.hash_pandas_object(_hashable(column), index=False)
     categories = column.cat.categories.astype("str").tolist() if column.dtype == "category" else None

@@ -107,15 +107,16 @@ class Choice(Setting):
         self.options = dict(options)
 
     def convert(self, value: Any, folder: Path | None) -> Any:
-        if not isinstance(value, str) or value not in self.options:
+        spellings = {option.lower(): option for option in self.options}
+        if not isinstance(value, str) or value.strip().lower() not in spellings:
             raise unknown("choice", value, self.options)
-        return str(value)
+        return spellings[value.strip().lower()]
 
 
 class Number(Setting):
     """A finite number within inclusive bounds, or `above` one. A viewer may go up to `browser_max`."""
 
-    __slots__ = ["above", "bounds", "browser_max", "step"]
+    __slots__ = ["above", "bounds", "browser_max"]
     whole = False
 
     def __init__(
@@ -125,11 +126,10 @@ class Number(Setting):
         bounds: tuple[float | None, float | None] = (None, None),
         above: float | None = None,
         browser_max: float | None = None,
-        step: float = 1,
         **keywords: Any,
     ) -> None:
         super().__init__(default, **keywords)
-        self.bounds, self.above, self.browser_max, self.step = bounds, above, browser_max, step
+        self.bounds, self.above, self.browser_max = bounds, above, browser_max
 
     def convert(self, value: Any, folder: Path | None) -> Any:
         number, (low, high) = freeze(value), self.bounds

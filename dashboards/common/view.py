@@ -144,12 +144,3 @@ class View(pn.viewable.Viewer):
 
     def __panel__(self) -> Any:
         return self.board.show_alone(self)
-
-
-class ComparisonView(View):
-    """A view of the spec's `comparison` pipeline. `self.results` is None until two analyses are picked."""
-
-    slow = True
-
-    def source(self, results: Results) -> Results | None:
-        return self.board.comparison()

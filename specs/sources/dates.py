@@ -4,6 +4,7 @@ import re
 import warnings
 import zoneinfo
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -192,6 +193,11 @@ def in_zone(times: pd.Series, place: str, timezone: str | None) -> pd.Series:
     if times.dt.tz is not None:
         return times.dt.tz_convert(zone)
     local = times.dt.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
+    if local.count() < times.count():
+        # Rows in order of time show which of a repeated hour's two passes each belongs to.
+        with suppress(ValueError):
+            inferred = times.dt.tz_localize(zone, ambiguous="infer", nonexistent="NaT")
+            local = inferred if (inferred.diff() < pd.Timedelta(0)).mean() < 0.01 else local
     if len(unclear := times[local.isna() & times.notna()]):
         raise WhyboardError(
             f"{unclear.iloc[0]} in {place} (row {unclear.index[0]}) falls in a clock change of {timezone}, so it "

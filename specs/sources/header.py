@@ -72,7 +72,7 @@ def _without_units(body: pd.DataFrame, file: str, notes: list[str]) -> pd.DataFr
     counts = below.apply(lambda cells: cells.str.fullmatch(r"[-+]?[0-9.,]+([eE][-+]?[0-9]+)?").sum())
     numeric = (counts > 0.8 * below.count()).to_numpy()
     words = first[numeric].dropna()
-    words = words if (words == "-").all() else without_markers(words).dropna()
+    words = words[(words == "-") | without_markers(words).notna()]
     others = first[~numeric].dropna()
     if len(words) < min(2, max(numeric.sum(), 1)) or not others.str.fullmatch(r"[(\[].*[)\]]|-").all():
         return body
@@ -98,6 +98,8 @@ def _first_full_row(counts: np.ndarray, grid: pd.DataFrame, headed: bool) -> int
         if headed:
             # A header may leave the first column unnamed, as pandas and R do.
             nearly_full = cells == most - 1 and (cells > 1 or pd.isna(grid.iloc[row, 0]))
+            if pd.isna(grid.iloc[row, -1]) and row == fullest - 1 and _is_words_over_numbers(grid, fullest):
+                continue
             belongs = (nearly_full or cells > 0.7 * most) and not (apart and cells <= 2)
             belongs = belongs or (row == fullest - 1 and not apart and _heads_numbers(grid, row))
         else:
@@ -105,6 +107,11 @@ def _first_full_row(counts: np.ndarray, grid: pd.DataFrame, headed: bool) -> int
         if belongs and not remark:
             return row
     return fullest
+
+
+def _is_words_over_numbers(grid: pd.DataFrame, row: int) -> bool:
+    numbers = grid.iloc[row : row + 2].apply(lambda cells: cells.str.match(NUMBER)).any(axis=1)
+    return numbers.tolist() == [False, True]
 
 
 def _heads_numbers(grid: pd.DataFrame, row: int) -> bool:

@@ -213,7 +213,8 @@ class Table:
         cells = self.cells[column]
         if is_numeric_dtype(cells):
             numbers = cells.to_numpy(float, na_value=np.nan)
-            return numbers, as_text(cells[np.isinf(numbers)])
+            infinite = cells[np.isinf(numbers)]
+            return numbers, as_text(infinite) if len(infinite) else infinite
         text = without_markers(as_text(cells))
         numbers = parse_numbers(text, self.decimal(column, text))
         if self.declared(column) == "compass":

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from whyboard import registry
 from whyboard.engines.common.errors import WhyboardError, listing
@@ -49,6 +50,7 @@ def read_table(source: Any, parameter: str = "data", *, keep_empty_rows: bool = 
         note = f"`rows` kept {keep.sum():,} of the {len(table):,} rows of {table.name}."
         table = replace(table.take(keep), notes=(*table.notes, note))
     dropped = [column for key in options.get("drop", ()) for column in _matching(table, key)]
+    pa.default_memory_pool().release_unused()
     if not len(table):
         raise WhyboardError(f"{table.name} has no rows{' that pass `rows`' * ('rows' in options)}.")
     return replace(table, cells=table.cells.drop(columns=dropped))

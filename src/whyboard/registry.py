@@ -76,6 +76,6 @@ EXAMPLES = {kind: Example(kind, each.title, each.question) for kind, each in ANA
 
 
 def analysis(kind: object) -> Analysis:
-    if not isinstance(kind, str) or kind not in ANALYSES:
+    if not isinstance(kind, str) or kind.strip().lower() not in ANALYSES:
         raise unknown("kind of analysis", kind, ANALYSES)
-    return ANALYSES[kind]
+    return ANALYSES[kind.strip().lower()]

@@ -185,6 +185,14 @@ def test_spec_files_from_windows(tmp_path, encoding):
     assert wb.load(tmp_path / "spec.toml").title == "Fièvre élevée"
 
 
+def test_spec_files_as_people_type_them(tmp_path):
+    (tmp_path / "spec.toml").write_bytes(
+        '# it\'s\rkind\xa0= "Discovery"\ralgorithm = "FCI "\rtitle =\xa0"5\xa0mg"\r'.encode()
+    )
+    spec = wb.load(tmp_path / "spec.toml")
+    assert (spec.kind, spec.algorithm, spec.title) == ("discovery", "fci", "5\xa0mg")
+
+
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from(["a", "min", "path", ""])
 KEYS = st.sampled_from([*ToySpec.settings(), "min", "not", "path", "changes", "origin", "origins", "trust"])
 ANYTHING = st.recursive(

@@ -146,3 +146,8 @@ def test_the_order_of_many_categories_counts():
 def test_text_held_as_objects_counts_in_full():
     texts = np.array([f"{number}" * 1000 for number in range(10)], object)
     assert min(size_of(texts, set()), size_of(pd.DataFrame({"t": texts}, dtype=object), set())) > 10_000
+
+
+def test_sparse_columns_count_by_their_cells():
+    rows = ([0, 1, 0], [1, 0, 0], [0, 2, 0], [0, 1, 0, 0], [0, 1, 0])
+    assert len({fingerprint(pd.DataFrame({"a": pd.arrays.SparseArray(cells)})) for cells in rows}) == 4

@@ -208,6 +208,8 @@ def test_an_archive_past_the_limit_is_never_held(tmp_path, monkeypatch):
     [
         ("a b\n1.5  2\n  3 4\n", [1.5, 3]),
         ('"a" "b"\n"1" 1.5 "x y"\n"2" 3 "z"\n', [1.5, 3]),
+        ("Details,Values,\nsite,a,b\nx,1,2\ny,3,4\n", [1, 3]),
+        ("id,a,b,c\n,-,-,$\n" + "x,1,2,3\n" * 5, [1] * 5),
         (",,a,b\nx,y,1,2\nx,z,3,4\n", [1, 3]),
         ("a,b\n" + "1,2\n" * 60 + "3,4,\n", [1] * 60 + [3]),
         ("a;b\n1.250;0.5\n2.500;1\n", [1.25, 2.5]),
@@ -274,6 +276,17 @@ def test_times_that_would_be_misread(read, content, message):
     table = read(content)
     with pytest.raises(WhyboardError, match=message):
         table.times(table.columns)
+
+
+def test_a_repeated_hour_is_settled_by_rows_in_order(read):
+    def times(*hours):
+        return read(
+            "t\n" + "".join(f"2024-10-27 0{hour}:00\n" for hour in hours), timezone="Europe/Paris"
+        ).times("t")
+
+    assert (times(1, 2, 2, 3).diff()[1:] == pd.Timedelta(hours=1)).all()
+    with pytest.raises(WhyboardError, match="clock change"):
+        times(3, 2, 2, 1)
 
 
 def test_elapsed_times(read):
