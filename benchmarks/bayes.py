@@ -193,21 +193,26 @@ def reading(seed: int) -> Iterator[Row]:
     )
 
 
-def _munin(findings: int, seed: int) -> Callable[[], float]:
+def _advised(spec: Any, evidence: pd.Series) -> pd.DataFrame:
+    spec.evidence = evidence
+    return spec.results.next
+
+
+def _munin(ask: Callable[[Any, pd.Series], Any], findings: int, seed: int) -> Callable[[], float]:
     wb.example("bayes").results.table("summary")
     problems = [_problem("munin1", seed + n, 1, findings) for n in range(3)]
     spec = wb.BayesSpec(network={"example": "munin1"}, target=ALL_TARGETS["munin1"])
     cases = [_frame(network, case).iloc[0] for network, _, case in problems]
-    return lambda: max(timed(partial(_explained, spec, case), 1)[0] for case in cases)
+    return lambda: max(timed(partial(ask, spec, case), 1)[0] for case in cases)
 
 
 def munin(seed: int) -> Iterator[Row]:
-    for findings in (10, 30, 60):
-        run = apart(_munin, findings, seed, cap=40)
+    # The fewer the findings, the more of the network is left to weigh for what to observe next.
+    for ask, findings in ((_explained, 10), (_explained, 30), (_explained, 60), (_advised, 10)):
+        run = apart(_munin, ask, findings, seed, cap=40)
         note = "stopped" if run.capped else "the slowest of three sets of findings, through the spec"
-        yield Row(
-            f"munin1: {findings} findings", run.value, target="2 GB", note=note, megabytes=run.megabytes
-        )
+        what = f"munin1: {findings} findings" + ", what to observe next" * (ask is _advised)
+        yield Row(what, run.value, target="2 GB", note=note, megabytes=run.megabytes)
 
 
 def in_the_browser(seed: int) -> Iterator[Row]:

@@ -9,7 +9,7 @@ import param
 from whyboard.dashboards.bayes.cases import CaseTableView, ImpactMapView, SpreadView
 from whyboard.dashboards.bayes.compared import ComparedView
 from whyboard.dashboards.bayes.form import EvidenceView
-from whyboard.dashboards.bayes.impacts import ImpactsView
+from whyboard.dashboards.bayes.impacts import ImpactsView, NotesView
 from whyboard.dashboards.bayes.network import NetworkView
 from whyboard.dashboards.bayes.prediction import NextView, PredictionView
 from whyboard.dashboards.bayes.routes import RoutesView
@@ -33,6 +33,7 @@ class BayesBoard(Board):
         "evidence": EvidenceView,
         "prediction": PredictionView,
         "impacts": ImpactsView,
+        "notes": NotesView,
         "routes": RoutesView,
         "next": NextView,
         "network": NetworkView,
@@ -42,7 +43,7 @@ class BayesBoard(Board):
         "compared": ComparedView,
     }
     pages = {
-        "Explanation": [[["prediction", "impacts"], ["routes", "next"]]],
+        "Explanation": [[["prediction", "impacts"], ["notes", "routes", "next"]]],
         "Network": [["network"]],
         "Cases": [["spread", "map"], ["cases"]],
         "Saved": [["saved"], ["compared"]],

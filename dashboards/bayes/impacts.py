@@ -13,7 +13,7 @@ from whyboard.engines.bayes.roles import NONE
 from whyboard.specs.bayes import wording
 from whyboard.specs.bayes.studies import Study
 from whyboard.specs.bayes.wording import ROLE_WORDS, SUPPORTING, chance
-from whyboard.specs.wording import count, digits
+from whyboard.specs.wording import digits
 
 FEW_BARS, MOST_BARS, MOST_SCREENS = 8, 60, 3
 
@@ -21,8 +21,7 @@ FEW_BARS, MOST_BARS, MOST_SCREENS = 8, 60, 3
 class ImpactsView(CaseView):
     title = "Level 1: which findings matter"
     help = "A finding's impact is how far the prediction would move without it, from 0 to 1."
-    needs = ("case_study", "case_state", "remarks")
-    reads = ("alpha",)
+    needs = ("case_study", "case_state")
     narrowest = 560
 
     def build(self) -> list[Any]:
@@ -50,19 +49,19 @@ class ImpactsView(CaseView):
             "alone", "y", source=self.bars, marker="diamond", size=10, fill_alpha=0
         )
         plots.hover(self.plot, bars, self.alone_marks, limits)
-        self.sentences, self.pane, self.notes = Text(), plots.pane(self.plot), Text()
+        self.sentences, self.pane, self.legend = Text(), plots.pane(self.plot), Text()
         self.most = FEW_BARS if self.board.runner.live else MOST_BARS
         self.more = button("Show more", self._toggle, variant="text", margin=0)
-        return [self.sentences, self.pane, self.notes, self.more]
+        return [self.sentences, self.pane, self.legend, self.more]
 
     def _toggle(self) -> None:
         self.most = FEW_BARS + MOST_BARS - self.most
         self.draw()
 
     def draw(self) -> None:
-        study, state, remarks = map(self.results.get, self.needs)
+        study, state = map(self.results.get, self.needs)
         columns = [] if study.errors else wording.strongest_first(study)
-        self.pane.visible = self.notes.visible = bool(columns)
+        self.pane.visible = self.legend.visible = bool(columns)
         label = "Show the weaker findings too" if self.most == FEW_BARS else "Show only the strongest"
         self.more.param.update(visible=len(columns) > FEW_BARS, label=label)
         if not columns:
@@ -72,22 +71,14 @@ class ImpactsView(CaseView):
                 else "Enter a finding to see what it does."
             )
             return
-        self.sentences.say(
-            joined(markup("<p>{}</p>", line) for line in wording.first_level(study, state, 2))
-            + joined(markup('<p class="warning">{}</p>', line) for line in wording.warnings(study, remarks))
-        )
+        lines = wording.first_level(study, state, 2, wording.SIDES)
+        self.sentences.say(joined(markup("<p>{}</p>", line) for line in lines))
         self._draw_bars(study, state, columns[: self.most])
-        screened = wording.screened(study, remarks)
-        lines = [wording.threshold(study, self.results.values["alpha"] is not None), *screened[:MOST_SCREENS]]
-        if len(columns) > self.most == MOST_BARS:
-            lines.append(
-                f"Not drawn: {count(len(columns) - MOST_BARS, 'weaker finding')}, listed on the Findings tab."
-            )
         keys = swatch(FOR, "supports"), swatch(AGAINST, "works against"), "pale: not significant"
-        self.notes.say(
-            legend(*keys, "┊ threshold", "◇ its size alone")
-            + markup('<div class="muted">{}</div>', " ".join(lines))
+        rest = [f"the {MOST_BARS} strongest; the Findings tab has all"] * (
+            len(columns) > self.most == MOST_BARS
         )
+        self.legend.say(legend(*keys, "┊ threshold", "◇ its size alone", *rest))
 
     def _draw_bars(self, study: Study, state: int, columns: list[int]) -> None:
         explained = study.explanation
@@ -115,3 +106,26 @@ class ImpactsView(CaseView):
         self.plot.x_range.update(start=-reach, end=reach)
         plots.label_rows(self.plot, names)
         self.plot.height, self.alone_marks.glyph.line_color = 19 * len(columns) + 54, theme.ink(self.dark)
+
+
+class NotesView(CaseView):
+    title = "Notes on level 1"
+    needs = ("case_study", "remarks")
+    reads = ("alpha",)
+    slow = True  # Looking for findings that back each other up can take longer than the explanation.
+    narrowest = 400
+
+    def build(self) -> list[Any]:
+        self.text = Text()
+        return [self.text]
+
+    def draw(self) -> None:
+        study, remarks = map(self.results.get, self.needs)
+        if study.errors or not len(study.subject.findings.variables):
+            return self.text.say("No finding has an impact to remark on.")
+        threshold = wording.threshold(study, self.results.values["alpha"] is not None)
+        lines = [threshold, *wording.screened(study, remarks)[:MOST_SCREENS]]
+        self.text.say(
+            joined(markup('<p class="warning">{}</p>', line) for line in wording.warnings(study, remarks))
+            + joined(markup("<p>{}</p>", line) for line in lines)
+        )

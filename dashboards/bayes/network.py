@@ -33,7 +33,7 @@ class NetworkView(CaseView):
     def build(self) -> list[Any]:
         size = len(self.results.get("case_study").subject.model.network)
         self.graph = Graph(
-            500, 1040 if size > 35 else 720, on_node=self._pick, on_nothing=lambda: self._pick(None)
+            500, 860 if size > 35 else 720, on_node=self._pick, on_nothing=lambda: self._pick(None)
         )
         small = {"sizing_mode": None, "width": 210}
         self.variable = Picker("Variable", self._pick, nothing="(click one)", **small)
@@ -47,7 +47,7 @@ class NetworkView(CaseView):
         controls = row(
             self.variable.widget, self.finding.widget, self.only_flow.widget, button("Tidy", self.graph.tidy)
         )
-        return [controls, self.graph.pane, self.legend]
+        return [controls, self.legend, self.graph.pane]
 
     def draw(self) -> None:
         """The bars need the whole network. Where that is costly, they come after the graph."""
@@ -94,13 +94,11 @@ class NetworkView(CaseView):
         keys = [swatch(colour, label) for colour, label in kinds.items()]
         states = [swatch(colour, label) for colour, label in zip(STATE_COLOURS, ("1st", "2nd", "3rd", "4th"))]
         part = [f"{len(variables):,} of {len(network):,} variables"] * (len(variables) < len(network))
-        if self._outlook is None and not study.errors:
-            states += [
-                Markup("<b>working out the other bars…</b>") if self._pending else "too costly for the rest"
-            ]
+        lacking = Markup("<b>working out the other bars…</b>") if self._pending else "too costly for the rest"
+        lacks = [lacking] * (self._outlook is None and not study.errors)
         self.legend.say(
             legend(*keys, "blue arrows: the flow", *part)
-            + legend("Bars: the probability of each state, in order:", *states)
+            + legend("Bars: the probability of each state, in order:", *states, *lacks)
         )
         self.follow()
 

@@ -15,6 +15,7 @@ from whyboard.specs.bayes.wording import ROLE_WORDS, chance
 from whyboard.specs.wording import count, digits, series
 
 MOST_ROUTES, MOST_COLUMNS, MOST_ROWS = 6, 4, 8
+LONGEST_WORD = 18  # in a column's heading
 STEPS = {1: "Show level 2: how", 2: "Show level 3: what moves each"}
 
 Route = tuple[int, int, int]
@@ -90,9 +91,9 @@ def _roles(study: Study, routes: list[Route]) -> Markup:
 
     head = joined(
         markup(
-            '<th title="{}" style="text-align: center; padding: 3px; overflow-wrap: anywhere">{}</th>',
+            '<th title="{}" style="text-align: center; padding: 3px; font-size: 11.5px">{}</th>',
             e,
-            shortened(e, 36),
+            " ".join(shortened(word, LONGEST_WORD) for word in shortened(e, 48).split()),
         )
         for e in events
     )
@@ -109,7 +110,7 @@ def _roles(study: Study, routes: list[Route]) -> Markup:
     keys += ["( ) for most states", "stronger colour: larger impact", *["only the strongest are shown"] * cut]
     return markup(
         '<h2 style="margin-top: 12px">Level 3: what moves each of them</h2>'
-        '<table style="margin: 4px 0; table-layout: fixed; font-size: 12.5px">'
-        '<tr><th style="width: 32%">Finding</th>{}</tr>{}</table>{}',
+        '<div style="overflow-x: auto"><table style="margin: 4px 0; font-size: 12.5px">'
+        '<tr><th style="min-width: 116px">Finding</th>{}</tr>{}</table></div>{}',
         *(head, joined(rows), legend(*keys)),
     )

@@ -77,8 +77,9 @@ def joints(
         asked = np.concatenate([np.empty(0, int), *map(slots.pop, trials.queries)])
         certain = np.concatenate([np.empty(0, int), *slots.values()])
         found = posteriors(trials.network, trials.findings, trials.queries, job)
-        conditional[np.ix_(trials.states, asked)], log_probability[trials.states] = found
-        conditional[np.ix_(trials.states, certain)] = 1
+        rows = np.array(trials.states)
+        conditional[np.ix_(rows, asked)], log_probability[rows] = found
+        conditional[np.ix_(rows, certain)] = 1
     weight = np.exp(log_probability - np.logaddexp.reduce(log_probability))
     return Joints(np.array(variables, np.int64), starts, np.nan_to_num(conditional).T * weight)
 

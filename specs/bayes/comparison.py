@@ -4,6 +4,7 @@ import pandas as pd
 
 from whyboard.engines.common.job import Job
 from whyboard.specs.bayes.tables import findings_table
+from whyboard.specs.bayes.wording import prediction
 from whyboard.specs.stages import Pipeline, Results
 from whyboard.specs.wording import series
 
@@ -47,5 +48,10 @@ def headline(findings: pd.DataFrame) -> str:
 
 @comparison.stage
 def text(headline: str, first: Results, second: Results, job: Job) -> list[str]:
-    sides = {"First": first, "Second": second}
-    return [headline, *(f"{name}: {side.get('headline', job)}" for name, side in sides.items())]
+    """Of the case in focus, as the tables are, even where a side's own headline is about all of `cases`."""
+    lines = [headline]
+    for name, side in {"First": first, "Second": second}.items():
+        study = side.get("case_study", job)
+        row = "" if study.subject.row is None else f", case {study.subject.row:,}"
+        lines.append(f"{name}{row}: {prediction(study, side.get('case_state', job))}")
+    return lines

@@ -35,6 +35,8 @@ def file_headline(file_study: Study, file_state: int) -> str:
     if np.isnan(chances).all():
         return f"The findings are impossible in each of {cases}."
     prior = file_study.prior(target)[file_state]
+    if file_study.errors:
+        cases = f"the {len(chances) - len(file_study.errors):,} possible of {cases}"
     return (
         f"Across {cases}, the probability of {event(file_study, target, file_state)} averages "
         f"{chance(np.nanmean(chances))}; the findings raise it above its prior of {chance(prior)} in "
@@ -105,7 +107,8 @@ def _about_file(study: Study, case_file: CaseFile) -> list[str]:
         )
     if surprising := np.count_nonzero(study.conflict >= wording.SURPRISING):
         lines.append(
-            f"The findings are surprising together in {count(int(surprising), 'case')}; see the column `conflict`."
+            f"The findings are surprising together in {count(int(surprising), 'case')}; "
+            "see `conflict` in the table `summary`."
         )
     if few := np.count_nonzero(2 * explained.significant.sum(axis=1) < (explained.role >= 0).sum(axis=1)):
         lines.append(

@@ -1,5 +1,7 @@
 """An explanation in short, plain sentences."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from whyboard.engines.bayes import roles
@@ -22,6 +24,10 @@ GROUPS = {
     "Working against it": (roles.CONFLICTING,),
     "Mostly supporting it": (roles.MIXED_CONSISTENT,),
     "Mostly against it": (roles.MIXED_CONFLICTING,),
+}
+SIDES = {
+    "Supporting this change": SUPPORTING,
+    "Working against it": (roles.CONFLICTING, roles.MIXED_CONFLICTING),
 }
 TOO_DENSE = "The network is too densely connected to weigh what to observe next."
 SURPRISING = 1.0  # bits of conflict
@@ -78,7 +84,9 @@ def significant_findings(study: Study) -> list[int]:
     return [column for column in strongest_first(study) if study.explanation.significant[0, column]]
 
 
-def first_level(study: Study, state: int, most: int = 4) -> list[str]:
+def first_level(
+    study: Study, state: int, most: int = 4, grouping: Mapping[str, tuple[int, ...]] = GROUPS
+) -> list[str]:
     explained, significant = study.explanation, significant_findings(study)
     if not significant:
         return ["No single finding makes a significant difference."] * bool(explained.role.size)
@@ -90,7 +98,7 @@ def first_level(study: Study, state: int, most: int = 4) -> list[str]:
     if explained.summary[0, 0] == 0:
         return [f"These findings cancel each other out: {series(map(sized, significant), 4)}."]
     groups = {
-        words: [c for c in significant if explained.role[0, c] in kinds] for words, kinds in GROUPS.items()
+        words: [c for c in significant if explained.role[0, c] in kinds] for words, kinds in grouping.items()
     }
     return [f"{words}: {series(map(sized, columns), most)}." for words, columns in groups.items() if columns]
 

@@ -73,6 +73,14 @@ def test_three_levels_the_graph_and_a_file_of_cases(browser, tmp_path):
         sees(page, "below the 5.5% of an average case")
 
 
+def test_level_1_and_its_notes_fit_the_first_screen(browser, tmp_path):
+    wb.BayesSpec.larger_example().save(tmp_path / "liver.toml")
+    with serving(tmp_path / "liver.toml") as address, visiting(browser, address) as page:
+        data(page, "impacts")
+        for text in ("add nothing, given", "Show the weaker findings too", "Show level 2: how"):
+            expect(page.get_by_text(text).first).to_be_in_viewport(ratio=1)
+
+
 def test_awkward_names_show_literally(browser, tmp_path):
     names, step = AWKWARD_NAMES, np.array([0.9, 0.1, 0.2, 0.8])
     nodes = [Node(name, [name, "other"], names[n - 1 : n], step) for n, name in enumerate(names) if n]

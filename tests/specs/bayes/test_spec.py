@@ -173,7 +173,7 @@ def test_a_file_of_cases(tmp_path):
     assert results.cases.outcome.fillna("").tolist() == ["weak", "", "good", ""]
     assert results.cases.id[3] == "SECRET-4"
     assert "'id', 'Lihgts'" in results.text and "impossible together: 1 case" in results.text
-    assert "next" not in results.tables
+    assert "next" not in results.tables and "Across the 3 possible of 4 cases" in results.text
     wb.report(spec, tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
     assert "SECRET" not in page and "Cranks = True" not in page
@@ -203,6 +203,12 @@ def test_a_comparison_lines_up_the_findings():
     assert compared.get("headline") == "The findings differ in smoke and dysp."
     assert compared.posterior.state.tolist() == ["no", "yes"]
     assert compared.posterior.probability_first[1] > compared.posterior.probability_second[1]
+
+
+def test_a_comparison_speaks_of_the_rows_that_its_tables_show():
+    ward = asia("lung").clone(cases=pd.DataFrame({"smoke": ["yes", "no"]}))
+    text = wb.compare(ward, ward.clone(case=1)).text
+    assert "First, case 0: Given 1 finding" in text and "is 10.0%" in text and "is 1.0%" in text
 
 
 EDGES = [("smoke", "lung"), ("lung", "xray"), ("lung", "dysp"), ("bronc", "dysp")]
