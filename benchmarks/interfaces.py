@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import whyboard as wb
+from benchmarks.changes import quick_changes
 from benchmarks.harness import SIZES, Row, apart, timed
 from benchmarks.rnn import trained_example
 from tests.browser.driver import chromium, sees, serving, visiting
@@ -112,4 +113,4 @@ def sizes(seed: int) -> Iterator[Row]:
                         yield Row(f"{kind}, {size}: browser, on a new server", painted(page, address))
 
 
-PARTS = [command_line, gallery, sizes]
+PARTS = [command_line, gallery, quick_changes, sizes]
