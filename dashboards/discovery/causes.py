@@ -7,7 +7,7 @@ import numpy as np
 
 from whyboard.dashboards.common import theme
 from whyboard.dashboards.common.graph import Edge, Graph, Node
-from whyboard.dashboards.common.text import Text, legend, shortened
+from whyboard.dashboards.common.text import Text, legend, shortened, swatch
 from whyboard.dashboards.common.view import View
 from whyboard.dashboards.common.widgets import row
 from whyboard.dashboards.discovery import drawing
@@ -79,6 +79,7 @@ class CausesView(View):
             *[f"showing {len(nodes)} variables around the chosen pair"] * (len(nodes) < len(variables)),
             *[f"showing the {MOST_EDGES} best supported edges"] * (len(shown) == MOST_EDGES),
         ]
+        entries += [swatch(f"{theme.SELECTED}80", "selected")] * bool(entries and self.board.runner.live)
         self.legend.say(legend(*entries or ["No edge is frequent enough to be shown."]))
         self._highlight()
 

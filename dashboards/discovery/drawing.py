@@ -47,8 +47,8 @@ def arrows(edges: pd.DataFrame, resampled: bool, widest: float = 4.0) -> list[Ed
     for edge, verdict in zip(edges.itertuples(), verdicts(edges)):
         lines = [meaning(edge.source, edge.target, edge.mark)]
         lines += [f"Joined in {percent(edge.frequency)} of resamples"] * resampled
-        if "mark_frequency" in edges and is_doubtful(edge.frequency, edge.mark_frequency):
-            lines.append(f"But {DOUBT}: just so in {percent(edge.mark_frequency)}")
+        if "mark_frequency" in edges and is_doubtful(edge):
+            lines.append(f"But {DOUBT}: these marks in {percent(edge.mark_frequency)}")
         lines += [VERDICT_WORDS[verdict].capitalize()] if verdict else []
         colour, width = (
             VERDICT_COLOURS.get(verdict or "", theme.BLUE),

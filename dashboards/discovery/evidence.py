@@ -60,7 +60,7 @@ class EvidenceView(View):
         self.brushed = models.ColumnDataSource({"x": [], "y": []}, name="evidence_brushed")
         self.trend = models.ColumnDataSource({"x": [], "y": [], "tip": []})
         dots = self.plot.scatter(
-            "x", "y", source=self.marks, size=4, color=theme.BLUE, alpha=0.4, line_color=None
+            "x", "y", source=self.marks, size=4, color=theme.BLUE, alpha=0.55, line_color=None
         )
         self.plot.scatter("x", "y", source=self.brushed, size=4.5, color=theme.SELECTED, line_color=None)
         self.line = self.plot.line("x", "y", source=self.trend, line_width=2)
@@ -139,7 +139,8 @@ class EvidenceView(View):
         columns = np.array(means).reshape(-1, 2).T
         self.trend.data = dict(zip("yx" if by is y else "xy", columns)) | {"tip": tips}
         ink = theme.ink(self.dark)
-        self.line.glyph.line_color = ink
+        # Categories have no order that a line could follow.
+        self.line.visible, self.line.glyph.line_color = not by.variable.levels, ink
         self.means.glyph.update(fill_color=ink, line_color=ink)
 
     def _draw_brush(self) -> None:

@@ -23,7 +23,9 @@ class SmallGraph:
         width = 500 if large else 240
         self.caption, self.graph = Text(), Graph(400 if large else 250, width, toolbar=False)
         self.layout = column(
-            self.caption, self.graph.pane, styles={"flex": f"1 1 {0.6 * width:.0f}px", "min-width": "0"}
+            self.caption,
+            self.graph.pane,
+            styles={"flex": "1 1 40%" if large else "1 1 144px", "min-width": "0"},
         )
 
 

@@ -1,8 +1,11 @@
 """The findings in words."""
 
+from typing import Any
+
 import pandas as pd
 
 from whyboard.engines.common.errors import listing
+from whyboard.engines.discovery.boss import surcharge
 from whyboard.engines.discovery.graph import Found
 from whyboard.engines.discovery.sample import Moments
 from whyboard.engines.discovery.search import NAMES, Method, Resampled
@@ -28,9 +31,9 @@ def meaning(source: str, target: str, mark: str) -> str:
     return MEANINGS[mark].format(source, target)
 
 
-def is_doubtful(frequency: float, mark_frequency: float) -> bool:
-    """Whether over a third of the resamples that joined a pair gave it other marks than the commonest."""
-    return 3 * mark_frequency < 2 * frequency - 1e-9
+def is_doubtful(edge: Any) -> bool:
+    """Whether a row of `edges` has an arrowhead, and other marks in over a third of the resamples that join it."""
+    return ">" in edge.mark and 3 * edge.mark_frequency < 2 * edge.frequency - 1e-9
 
 
 def clearest(dataset: Dataset, edges: pd.DataFrame) -> tuple[str, str, str]:
@@ -99,6 +102,10 @@ def search_notes(
         + f"; resamples are {drawn}{doubled}" * bool(resamples)
         + "."
     ]
+    if method.algorithm == "boss" and (extra := surcharge(len(dataset.variables))):
+        lines.append(
+            f"Among so many variables, each coefficient costs {extra:.2g} more, which keeps chance edges few."
+        )
     if method.algorithm == "sem":
         lines.append(
             "SEM's modification indices are a control, not a method of discovery: they never take an edge back, "
@@ -143,8 +150,11 @@ def text(
 ) -> list[str]:
     lines = [headline]
     for edge in edges.head(MOST_EDGES).itertuples():
-        support = f" (joined in {percent(edge.frequency)} of resamples, and just so in {percent(edge.mark_frequency)})"
-        doubt = f", but {DOUBT}" * is_doubtful(edge.frequency, edge.mark_frequency)
+        marked = f", with these marks in {percent(edge.mark_frequency)}" * (
+            edge.mark_frequency < edge.frequency - 1e-9
+        )
+        support = f" (joined in {percent(edge.frequency)} of resamples{marked})"
+        doubt = f", but {DOUBT}" * is_doubtful(edge)
         lines.append(f"{meaning(edge.source, edge.target, edge.mark)}{doubt}{support * bool(resamples)}.")
     if len(edges) > MOST_EDGES:
         lines.append(f"The table `edges` has {len(edges) - MOST_EDGES:,} more.")
