@@ -13,7 +13,7 @@ SIDES = {"units": theme.PURPLE, "features": theme.GREEN}
 
 class ConfigurationView(View):
     title = "Configuration"
-    help = "Change the target, layer and clustering in the sidebar, and the model under More settings."
+    help = "Change these in the sidebar, or click a point to use that many clusters."
     needs = ("silhouette", "clusters", "summary", "data_notes", "model_words", "layer_name")
     reads = ("clustering", "states")
     slow = True
@@ -24,13 +24,12 @@ class ConfigurationView(View):
         self.curves = Layer(plot.multi_line, "xs ys line_color")
         self.points = Layer(plot.scatter, "x y size color tip name", "silhouette")
         plot.xaxis.ticker = list(range(2, 41, 2))
+        plot.yaxis.ticker.desired_num_ticks = 3
         plots.hover(plot, self.points.renderer)
         plots.on_tap(plot, self._tapped)
         self.facts, self.notes, self.curve = Text(), Text(look="muted"), plots.pane(plot)
         entries = (swatch(colour, side) for side, colour in SIDES.items())
-        self.legend = Text(
-            legend(*entries, "large: in use", "Higher is better separated. Click a point to use it.")
-        )
+        self.legend = Text(legend(*entries, "large: in use", "higher is better separated"))
         return [self.facts, self.notes, self.curve, self.legend]
 
     def draw(self) -> None:

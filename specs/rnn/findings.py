@@ -65,7 +65,8 @@ def headline(
         subject += f" of {series.target_name} {timeline.duration(windowed.horizon)} ahead"
     if not leading:
         return f"{subject} does not react to any feature."
-    carried = skip_term.sum() > (gradients.mean - skip_term).sum(axis=0).max()
+    whole, rest = gradients.mean.sum(axis=0), (gradients.mean - skip_term).sum(axis=0)
+    carried = skip_term.sum() > rest.max() or whole.argmax() != rest.argmax()
     aside = ", after its own last value," * bool(carried)
     ratio = row.rmse / row.persistence_rmse if row.persistence_rmse > 0 else np.nan
     verdict = (
@@ -128,11 +129,7 @@ def text(
         f"{count(prepared.windows.steps, 'step')} and {count(row.features, 'feature')}."
     )
     if row.scored:
-        which = (
-            "that took no part in training"
-            if fitted.training
-            else "with a known target, in the model's own unit,"
-        )
+        which = "held out of training" if fitted.training else "with a known target, in the model's own unit,"
         rival = f", against {digits(row.persistence_rmse, 3)} for persistence" * bool(
             row.persistence_rmse >= 0
         )

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from tests.specs.rnn.frames import frame
 from whyboard.engines.common.job import Cancelled, Job
 from whyboard.engines.rnn.training import split_by_time
 from whyboard.specs.rnn import example
+from whyboard.specs.rnn.findings import headline
 
 FIXTURE = ROOT / "tests" / "fixtures" / "rnn.toml"
 
@@ -47,6 +49,14 @@ def test_other_directions_and_delays_are_found(seed, upwind, delay):
     top = wb.example("rnn").clone(data=data, sites=sites).results.importance
     top = top[top.feature != "PM2.5@Centre"].nlargest(1, "importance").iloc[0]
     assert (top.feature, top.lag + 1) == (f"PM2.5@30-100 km {upwind}", delay)
+
+
+@pytest.mark.parametrize(("own", "other", "first"), [(3, 4, True), (1, 5, False)])
+def test_the_headline_puts_the_targets_own_past_first_where_it_leads(own, other, first):
+    results = wb.load(FIXTURE).results
+    stages = [results.get(name) for name in ("series", "timeline", "windowed", "summary")]
+    gradients, skip = SimpleNamespace(mean=np.array([[2.0 + own, other]])), np.array([[2.0, 0]])
+    assert ("after its own last value" in headline(*stages, ["rain"], gradients, skip)) == first
 
 
 def test_no_target_reaches_into_a_later_part():
