@@ -15,7 +15,7 @@ from whyboard.specs.wording import count, digits, percent, span
 
 MOST_EDGES = 1_500
 MOST_NEAR_MISSES = 25
-# A score is a norm over eight functions: of unrelated pairs, two in five pass 2, and one in seven this.
+# A score is a norm over eight functions: among independent types, two pairs in five pass 2, and one in seven this.
 NEAR_MISS_SCORE = 3.0
 
 

@@ -36,7 +36,7 @@ class EffectFit:
     shrinkage: float  # the likelihood that the penalty costs these causes; 0 after a refit
     statistic: np.ndarray  # for each of the model's causes, twice the likelihood lost without it
     attributed: np.ndarray  # for each of them, the effect's events that it accounts for
-    evidence: np.ndarray  # for every type, a z-score in favour of an edge
+    evidence: np.ndarray  # for every type, a score in favour of an edge
     screened: Coefficients  # the lasso's solution, from which a refit with feedback starts
 
 

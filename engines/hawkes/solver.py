@@ -43,6 +43,8 @@ def log_sum(values: np.ndarray) -> float:
         for i in range(8):
             product *= values[np.uint64(begin + i)]
         total += np.log(product)
+    if not np.isfinite(total):  # A product left the range of floats.
+        total, whole = 0.0, 0
     for i in range(whole, len(values)):
         total += np.log(values[i])
     return total

@@ -42,12 +42,11 @@ def read_timing(
     if _dates_only(times):
         if not all(map(_dates_only, bounds)):
             notes.append("Events have dates only, so each sequence's interval counts in whole days.")
-        local = (each.dt.tz_localize(None).dt.normalize() for each in (times, *bounds))
-        times, *bounds = local
+        times, *bounds = (each.dt.tz_localize(None).dt.normalize() for each in (times, *bounds))
     origin, wall = times.min(), times.dt.tz_localize(None)
     ticks, begins, ends = (_ticks(each, origin) for each in (times, *bounds))
     if times.dt.tz is not None and _dates_across_clock_changes(ticks):
-        return Timing(*map(_nearest_day, (ticks, begins, ends)), np.zeros(len(ticks)))
+        return Timing(_nearest_day(ticks), _nearest_day(begins), _nearest_day(ends), np.zeros(len(ticks)))
     late = (ticks - ends[owner])[owner >= 0]
     if _dates_only(bounds[1]) and np.any((late > 0) & (late < DAY_TICKS)):
         ends += DAY_TICKS

@@ -12,6 +12,7 @@ from whyboard.engines.hawkes.design import prepare
 from whyboard.engines.hawkes.events import DAY, arrange
 from whyboard.engines.hawkes.fit import Request, fit_all, fit_effect, gradient_noise
 from whyboard.engines.hawkes.simulate import random_workload
+from whyboard.engines.hawkes.solver import log_sum
 
 
 def brute_rate(design, fit, s, times, at_events=False):
@@ -99,6 +100,12 @@ def test_likelihood_and_rescaled_times_equal_brute_force(kind, paper):
 def test_likelihood_has_no_stray_constant():
     design = prepare(events_of([[(1, 0), (2, 0), (3, 0)]], 10, 1))
     assert measures.log_likelihood(fit_all(design)) == pytest.approx(3 * np.log(0.3) - 3)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-60, 1e60])
+def test_logarithms_taken_in_batches_equal_those_taken_singly(scale):
+    values = scale * np.random.default_rng(0).uniform(0.1, 9, 29)
+    assert log_sum(values) == pytest.approx(np.log(values).sum())
 
 
 def test_an_empty_sequence_adds_observed_time():
