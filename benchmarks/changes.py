@@ -36,7 +36,8 @@ WebSocket = class extends Socket {
     constructor(...given) {
         super(...given)
         const note = () => window.painted = performance.now()
-        this.addEventListener("message", () => note() && requestAnimationFrame(() => setTimeout(() => setTimeout(note))))
+        const painted = () => setTimeout(() => setTimeout(note))
+        this.addEventListener("message", () => note() && requestAnimationFrame(painted))
     }
 }"""
 QUIET = "since => window.painted > since && performance.now() - window.painted > 1000"

@@ -15,7 +15,7 @@ from benchmarks.changes import quick_changes
 from benchmarks.harness import SIZES, Row, apart, timed
 from benchmarks.rnn import trained_example
 from tests.browser.driver import chromium, sees, serving, visiting
-from whyboard.registry import ANALYSES
+from whyboard.registry import ANALYSES, EXAMPLES
 
 COMMAND = Path(sys.executable).with_name("whyboard")
 PAINTED = """() => {
@@ -57,7 +57,7 @@ def gallery(_seed: int) -> Iterator[Row]:
             yield Row("`whyboard serve` to a painted gallery", time.perf_counter() - start, target="4 s")
             _wait_until_quiet()
             note = f"after the server's warm-up, which took {time.perf_counter() - start:.0f} s"
-            for kind in ANALYSES:
+            for kind in EXAMPLES:
                 yield Row(
                     f"Opening the {kind} example",
                     painted(page, f"{address}?spec={kind}"),

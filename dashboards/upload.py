@@ -3,6 +3,7 @@
 import re
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,8 @@ from whyboard.specs.cache import Ledger, cache, noting
 from whyboard.specs.gate import apply_from_browser
 
 LARGEST_UPLOAD = 100_000_000
+# The keys of a table that say how its own file is written. None names another file.
+READING_KEYS = ("separator", "quote", "decimal", "sheet", "date_format", "timezone", "missing", "types")
 
 
 def upload_page() -> Any:
@@ -31,14 +34,10 @@ def upload_page() -> Any:
         if not analysis.obstacle:
             analysis.board_class()
 
-    def open_dashboard(spec: Spec) -> None:
-        with noting(ledger := Ledger()):
-            dashboard(spec).shell.occupy(page)
-        pn.state.on_session_destroyed(lambda _: cache.forget(ledger))
-
-    page = material_page(
-        "whyboard", [column(Upload(open_dashboard).layout, margin=24, max_width=800)], home="./"
-    )
+    with noting(ledger := Ledger()):
+        upload = Upload(lambda spec: dashboard(spec).shell.occupy(page))
+    pn.state.on_session_destroyed(lambda _: cache.forget(ledger))
+    page = material_page("whyboard", [column(upload.layout, margin=24, max_width=800)], home="./")
     return page
 
 
@@ -54,7 +53,10 @@ class Upload:
         )
         self.input.param.watch(lambda _: self.receive(self.input.filename, self.input.value), "value")
         self.error, self.area = Text(look="error"), toml_area("Guessed settings: check them")
-        self.check = column(self.area, button("Open the dashboard", self._open, primary=True), visible=False)
+        self.status = Text(look="muted")
+        hint = Text(f"To say how a table is written, add any of: {', '.join(READING_KEYS)}.", "muted")
+        opener = button("Open the dashboard", self._open, primary=True)
+        self.check = column(self.area, hint, opener, self.status, visible=False)
         limit = f"A table, an event log or a network, of up to {LARGEST_UPLOAD // 10**6} MB. Only you will see it."
         words = Text(markup("<h1>Open your own data</h1><p>{}</p>", limit))
         self.layout = column(words, row(self.kind.widget, self.input), self.error, self.check)
@@ -93,6 +95,7 @@ class Upload:
 
     def _show(self, spec: Spec) -> None:
         self._spec, self.check.visible = spec, True
+        self.status.say("")
         self.error.say("")
         self.area.param.update(value=editable(spec), value_input=editable(spec))
 
@@ -101,8 +104,32 @@ class Upload:
         self.error.say(message)
 
     def _open(self) -> None:
+        """A fault shows here, where the keys that say how to read the file can be added."""
+        spec = self._spec.clone()
         try:
-            apply_from_browser(self._spec, edited(self._spec, self.area.value_input))
+            changes = edited(spec, self.area.value_input)
+            reading = {key: changes.pop(key) for key in READING_KEYS if key in changes}
+            apply_from_browser(spec, changes)
+            if reading:
+                spec.update(
+                    **{
+                        name: {"path": path, **reading}
+                        for name, path in spec.values().items()
+                        if path == str(self._file)
+                    }
+                )
         except WhyboardError as error:
             return self.error.say(str(error))
-        self._on_open(self._spec)
+
+        def fail(message: str) -> None:
+            self.status.say("")
+            self.error.say(message)
+
+        def tell(message: str, _: float | None) -> None:
+            self._runner.on_loop(job, partial(self.status.say, f"{message}…"))
+
+        self._job.cancel()
+        job = self._job = Job(tell)
+        self.error.say("")
+        tell("Reading", None)
+        self._runner.start(job, partial(spec.results.get, "headline"), lambda _: self._on_open(spec), fail)

@@ -275,3 +275,16 @@ def test_oauth_lets_in_only_those_allowed(browser, folder):
                 with visiting(browser, address) as page:
                     sees(page, shown)
         provider.shutdown()
+
+
+def test_an_ambiguous_upload_is_settled_on_its_page(browser, server):
+    rows = "".join(f"p{n % 5},0{n % 9 + 1}/02/2020 {n % 24}:00,{'AB'[n % 2]}\n" for n in range(60))
+    file = {"name": "log.csv", "mimeType": "text/csv", "buffer": f"patient,time,event\n{rows}".encode()}
+    with visiting(browser, f"{server}?upload=1") as page:
+        page.locator("input[type=file]").set_input_files(file)
+        press(page, "Open the dashboard")
+        sees(page, "are ambiguous")
+        area = page.locator("textarea:visible").first
+        area.fill(area.input_value() + 'date_format = "%d/%m/%Y %H:%M"')
+        press(page, "Open the dashboard")
+        assert sorted(data(page, "graph_nodes")["name"]) == ["A", "B"]
