@@ -47,7 +47,7 @@ class TablesView(View):
         return [row(self.picker.widget), self.table]
 
     def draw(self) -> None:
-        self.picker.offer(self.results.tables, self.picker.value)
+        self.picker.offer(self.results.tables, self.picker.value or "edges")
         self.background(partial(self.results.table, self.picker.value), self._show)
 
     def _show(self, table: pd.DataFrame) -> None:
@@ -59,6 +59,7 @@ class SavedView(View):
     title = "Saved analyses"
     help = "Keep the present settings under a name, to return to them or to compare."
     reads = ("saved",)
+    narrowest = 480
     in_report = False
 
     def build(self) -> list[Any]:

@@ -11,7 +11,7 @@ from whyboard.specs.sources.table import folded, match_name
 from whyboard.specs.sources.tables import read_table
 from whyboard.specs.sources.text import file_type, read_text
 
-TETRAD_EDGE = re.compile(r"\s*\d+\.\s+(.+?)\s+([<o-]-[>o-])\s+(\"[^\"]+\"|\S+)")
+TETRAD_EDGE = re.compile(r"\s*(?:\d+\.\s+)?(.+?)\s+([<o-]-[>o-])\s+(\"[^\"]+\"|\S+)")
 HEADERS = [("cause", "effect"), ("source", "target"), ("from", "to"), ("parent", "child")]
 
 

@@ -352,6 +352,7 @@ def test_stacking_joining_recoding_and_dropping(tmp_path):
         "Effect;Cause\nb;a\nc;b\n",
         "# known\na -> b\nb --> c\n",
         "Graph Nodes:\na;b;c\n\nGraph Edges:\n1. a --> b\n2. c <-- b\n",
+        "Graph Edges:\n1. a --> b\nb --> c\n",
     ],
 )
 def test_forms_of_a_reference(tmp_path, content):
