@@ -86,11 +86,16 @@ def _identifiers(table: Table, column: str, notes: list[str]) -> tuple[np.ndarra
     codes, names = pd.factorize(table.text(column))
     if table.declared(column) == "text":
         return codes, names
-    whole = names.str.replace(r"^([0-9]+)\.0$", r"\1", regex=True)
-    places, merged = pd.factorize(whole.where(whole.isin(names), names))
+    key = names.str.replace(r"^([0-9]+)\.0$", r"\1", regex=True)
+    # Where all are one prefix and a number, such as P001, the prefix's letter case tells nobody apart.
+    prefixes = names.str.rstrip("0123456789")
+    if prefixes.str.lower().nunique() == 1 and (prefixes != names).all():
+        key = key.str.lower()
+    spellings = pd.Series(names, key).sort_values()
+    places, merged = pd.factorize(pd.Index(spellings[~spellings.index.duplicated()].reindex(key)))
     if len(merged) < len(names):
         notes.append(
-            f"Merged {count(len(names) - len(merged), 'identifier')} written both with and without '.0'."
+            f"Merged {count(len(names) - len(merged), 'other spelling')} of identifiers in {column!r}."
         )
     if alike := int(_loosely(merged).duplicated(keep=False).sum()):
         notes.append(

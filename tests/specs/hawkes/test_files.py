@@ -45,10 +45,18 @@ def test_identifiers_that_a_file_tells_apart_are_not_matched_loosely():
     assert "Counted 1 sequence with an interval but no event" in spec.results.text
 
 
-def test_a_sequence_written_as_7_and_as_7_point_0_is_one():
-    log = pd.DataFrame({"sequence": ["7", "7.0", "8.0", "7.10", "7.1"], "time": range(5), "event": "a"})
-    assert set(spec_of(log).results.get("log").sequences) == {"7", "8.0", "7.10", "7.1"}
-    assert len(events_of(spec_of(log)).time) == 5
+@pytest.mark.parametrize(
+    ("written_as", "sequences"),
+    [
+        (["7", "7.0", "8.0", "7.10", "7.1"], {"7", "8.0", "7.10", "7.1"}),
+        (["p001", "P001", "p002"], {"P001", "p002"}),
+        (["aB1", "Ab1", "cD2"], {"aB1", "Ab1", "cD2"}),
+    ],
+)
+def test_two_spellings_of_one_identifier_are_one_sequence(written_as, sequences):
+    log = pd.DataFrame({"sequence": written_as, "time": range(len(written_as)), "event": "a"})
+    assert set(spec_of(log).results.get("log").sequences) == sequences
+    assert len(events_of(spec_of(log)).time) == len(log)
 
 
 def test_an_end_without_a_clock_includes_its_day(tmp_path):
