@@ -92,7 +92,7 @@ class ExplorerView(MarkedView):
     narrowest = 660
 
     def build(self) -> list[Any]:
-        self.sorts, self.first, self.whole_names = [("items", True)], 0, False
+        self.sorts, self.first, self.whole_names = [("items", True)], 0, not self.board.runner.live
         self.trail = Trail(self)
         self.listed: Any = None
         field = FIELD | {"styles": {"flex": "1 1 280px"}}

@@ -36,8 +36,7 @@ def train(
     schema, items, cells = cases.schema, cases.items.take(rows), len(rows) * len(inputs.order)
     if schema.text is not None and not (np.bincount(items.feature)[len(schema.columns) :] > 1).any():
         raise WhyboardError(f"No word of column {schema.text!r} occurs in two training rows. Check `text`.")
-    complete = not np.isnan(cases.items.value).any() and not np.isnan(schema.baseline).any()
-    model, form = _make_model(schema, inputs.order, learner, complete, seed)
+    model, form = _make_model(cases, inputs.order, learner, seed)
     cells += len(rows) * min(len(schema.words), MOST_WORDS_FOR_BOOSTING) * (learner == "boosting")
     if form != "sparse" and cells > MOST_DENSE_CELLS:
         raise WhyboardError(
@@ -45,7 +44,7 @@ def train(
             "another `learner` or fewer `features`, or give a `model`."
         )
     given = Feeder(schema, inputs, form)(items)
-    if learner == "boosting" and not complete:
+    if learner == "boosting":
         # It cannot bin a column with no value at all, and never splits on a constant one.
         getattr(given, "iloc", given)[:, np.asarray(pd.isna(given).all(axis=0))] = 0.0
     try:
@@ -55,16 +54,15 @@ def train(
         raise WhyboardError(f"No model could be trained on {listing(inputs.order, 4)}: {error}") from error
 
 
-def _make_model(
-    schema: Schema, order: tuple[str, ...], learner: str, complete: bool, seed: int
-) -> tuple[Any, str]:
-    """`complete` is for no missing values."""
+def _make_model(cases: Cases, order: tuple[str, ...], learner: str, seed: int) -> tuple[Any, str]:
+    schema = cases.schema
     form = "dense" if schema.text is None else "frame"
     if learner == "boosting":
         return _boosting(schema, order, seed), form
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import MaxAbsScaler
 
+    complete = not np.isnan(cases.items.value).any() and not np.isnan(schema.baseline).any()
     numeric = schema.text is None and all(column.kind != CATEGORY for column in schema.columns)
     if learner == "forest":
         from sklearn.ensemble import RandomForestClassifier
@@ -78,7 +76,7 @@ def _make_model(
         last = LogisticRegression(max_iter=2_000)
         if numeric and complete and not schema.baseline.any():
             return make_pipeline(MaxAbsScaler(), last), "sparse"
-    return make_pipeline(_one_hot(schema, order), last), form
+    return make_pipeline(_one_hot(cases, order), last), form
 
 
 def _boosting(schema: Schema, order: tuple[str, ...], seed: int) -> Any:
@@ -110,13 +108,15 @@ def _boosting(schema: Schema, order: tuple[str, ...], seed: int) -> Any:
     return make_pipeline(ColumnTransformer([*parts, *words], sparse_threshold=0.0), last)
 
 
-def _one_hot(schema: Schema, order: tuple[str, ...]) -> Any:
+def _one_hot(cases: Cases, order: tuple[str, ...]) -> Any:
     from sklearn.compose import ColumnTransformer
     from sklearn.impute import SimpleImputer
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-    kinds = {column.name: column.kind for column in schema.columns}
+    schema, uses = cases.schema, np.bincount(cases.items.feature, minlength=len(cases.schema.columns))
+    # A column that never varies would act as a second intercept, and shift the fit.
+    kinds = {column.name: column.kind for column, used in zip(schema.columns, uses) if used or not uses.any()}
     fill = {"strategy": "median", "add_indicator": True, "keep_empty_features": True}
     steps = {
         CATEGORY: OneHotEncoder(handle_unknown="infrequent_if_exist", max_categories=MOST_CATEGORIES),

@@ -177,7 +177,7 @@ def test_accents_are_the_same_however_they_are_encoded():
         wb.ClassifierSpec(data=data.assign(y=[0, 1] * 30), label="y", text="note").results
         for data in (texts.to_frame("note"), texts.str.normalize("NFD").to_frame("note").assign(seen="yes"))
     )
-    pd.testing.assert_frame_equal(first.items, second.items)
+    pd.testing.assert_frame_equal(first.items, second.items, check_exact=True)
     assert {"später", "café"} == set(second.items.support)
 
 

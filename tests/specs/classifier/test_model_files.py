@@ -139,8 +139,7 @@ def test_xgboost_categories_beyond_ascii(tmp_path):
 
 
 def test_a_classifier_made_from_a_network_is_saved_and_needs_no_trust(tmp_path):
-    network = wb.example("bayes")
-    made = wb.to_classifier(network).clone(model=network.clone(cases=None))
+    made = wb.to_classifier(wb.example("bayes"))
     made.save(tmp_path / "spec.toml")
     opened = wb.load(tmp_path / "spec.toml")
     pd.testing.assert_frame_equal(opened.results.items, made.results.items)
