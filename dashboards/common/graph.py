@@ -175,7 +175,7 @@ class Graph:
         top, bottom = np.array(list(bands.values())).reshape(-1, 2).T
         sides = {"left": np.full(len(top), left), "right": np.full(len(top), right)}
         self._write("bands", **sides, top=top - 2, bottom=bottom + 2, middle=(top + bottom) / 2, label=labels)
-        margin = self._radius + 12
+        margin = self._radius + 22  # also for an arc along the outermost row
         heights = [*top, *bottom, self.centres[:, 1].max() + margin, self.centres[:, 1].min() - margin]
         self._write("frame", x=[left, right], y=[min(heights), max(heights)])
 
@@ -278,7 +278,7 @@ class Graph:
             layer: models.ColumnDataSource({name: [] for name in names.split()}, name=f"graph_{layer}")
             for layer, names in columns.items()
         }
-        plot, halo = self.plot, {"color": theme.SELECTED, "alpha": 0.5}
+        plot, halo = self.plot, {"color": theme.SELECTED, "alpha": 0.38}
         frame = plot.scatter("x", "y", source=layers["frame"], alpha=0)
         for extent in (plot.x_range, plot.y_range):
             extent.update(renderers=[frame], range_padding=0.02)
