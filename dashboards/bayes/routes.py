@@ -71,6 +71,10 @@ def _changes(study: Study, routes: list[Route]) -> Markup:
     return markup("<h2>Level 2: what became likelier</h2>{}{}", bar_chart(rows), keys)
 
 
+def _heading(name: str) -> str:
+    return " ".join(shortened(word, LONGEST_WORD) for word in shortened(name, 32).split())
+
+
 def _roles(study: Study, routes: list[Route]) -> Markup:
     explained, queries = study.explanation, [query for query, _, _ in routes[:MOST_COLUMNS]]
     events = [wording.event(study, variable, state) for _, variable, state in routes[:MOST_COLUMNS]]
@@ -89,13 +93,13 @@ def _roles(study: Study, routes: list[Route]) -> Markup:
             *(f"{ROLE_COLOURS[own]}{strength:02x}", ROLE_SIGNS[own]),
         )
 
+    network = study.subject.network
     head = joined(
         markup(
-            '<th title="{}" style="text-align: center; padding: 3px; font-size: 11.5px">{}</th>',
-            e,
-            " ".join(shortened(word, LONGEST_WORD) for word in shortened(e, 48).split()),
+            '<th title="{}" style="text-align: center; padding: 3px; font-size: 11.5px">{}<br>= {}</th>',
+            *(event, _heading(network.title(variable)), _heading(network.states[variable][state])),
         )
-        for e in events
+        for event, (_, variable, state) in zip(events, routes)
     )
     rows = (
         markup(
