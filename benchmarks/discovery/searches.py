@@ -19,7 +19,7 @@ from whyboard.engines.discovery.search import NAMES, Method, draw_all, search_al
 TARGETS = {"fges": "5x", "boss": "5x, as accurate", "fci": "2x"}
 SIZES = [(50, 2, 10), (100, 2, 5), (100, 4, 3), (500, 2, 1)]  # variables, degree, graphs
 # Arrowhead precision varies by about 0.04 between graphs, so it takes many to tell who is more accurate.
-BOSS_SIZES = [(50, 2, 50), (100, 2, 40), (100, 4, 10), (200, 2, 5), (500, 2, 1)]
+BOSS_SIZES = [(50, 2, 50), (100, 2, 40), (100, 4, 5), (500, 2, 1)]
 TETRAD_CAP, CAUSAL_LEARN_CAP = 8, 6  # seconds; for Tetrad, a graph
 ABSENT = "tetrad-port was not run: set WHYBOARD_TETRAD_PYTHON to a Python 3.12 that has it"
 

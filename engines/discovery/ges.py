@@ -56,7 +56,7 @@ def climb(problem: Problem, pattern: Pattern, moves: Moves, stack: Stack, forwar
                 _score_target(problem, pattern, moves, stack, v, forward)
                 _rank(moves, v)
             if best[v] > best[y]:
-                y = v
+                y = np.int64(v)
         if best[y] <= 0:
             return False
         slot = 0

@@ -1,6 +1,7 @@
 """Covariance and correlation matrices: Tetrad's text, or a square table with a sample size given apart."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -130,7 +131,8 @@ def _table_matrix(source: Any) -> tuple[str, list[str], np.ndarray]:
         )
     matrix = np.column_stack([table.numbers(name) for name in names])
     # Rows with other labels, such as numbers, are in the order of the columns.
-    for column, spelt in product(aside, (str, folded)):
+    spellings: list[Callable[[str], str]] = [str, folded]
+    for column, spelt in product(aside, spellings):
         row = {spelt(label): number for number, label in enumerate(table.text(column).fillna(""))}
         if len(row) == len(names) and set(row) == set(map(spelt, names)):
             return table.name, names, matrix[[row[spelt(name)] for name in names]]
