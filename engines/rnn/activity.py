@@ -58,7 +58,8 @@ def measure_activity(
     drawn = np.sort(np.random.default_rng(0).choice(samples, min(samples, DRAWN_SAMPLES), replace=False))
     at_once = max(MOST_BYTES // (samples * probe.itemsize), 1)
     groups: list[Groups] = []
-    responses, kept = [], []
+    responses: list[np.ndarray] = []
+    kept = []
     for members, steps in parts:
         groups.append(quartile_groups(values, windows.rows()[:, steps].ravel()))
         for first in range(0, len(members), at_once):

@@ -26,7 +26,7 @@ def encode(
     numbers = {column: table.numbers(column) for column in columns if kinds[column] in ("number", "compass")}
     if "missing" not in table.options:
         numbers = blank_markers(numbers, notes)
-    encoded = {}
+    encoded: dict[str, dict[str, Reader]] = {}
     for column, kind in kinds.items():
         if kind == "number":
             encoded[column] = {column: numbers[column].__getitem__}
