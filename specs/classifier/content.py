@@ -8,7 +8,7 @@ from pandas.util import hash_array
 
 from whyboard.engines.common.errors import WhyboardError
 from whyboard.specs.classifier.schema import FALSE_OR_TRUE
-from whyboard.specs.sources.guessing import holds_dates
+from whyboard.specs.sources.guessing import DATE_NAME, holds_dates
 from whyboard.specs.sources.identifiers import IDENTIFIER
 from whyboard.specs.sources.table import Table, folded
 
@@ -31,6 +31,8 @@ def identifies(table: Table, name: str) -> bool:
         return False
     if table.kind(name) != "number":
         return variety > cells.count() / 2 or _dates(table, name)
+    if DATE_NAME.search(name) and _dates(table, name):
+        return True
     numbers = _numbers(table, name) if named else None
     if numbers is None or np.nansum(numbers % 1):
         return False

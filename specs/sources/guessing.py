@@ -8,6 +8,8 @@ from pandas.api.types import is_datetime64_any_dtype
 from whyboard.engines.common.errors import WhyboardError
 from whyboard.specs.sources.table import Table
 
+DATE_NAME = re.compile(r"date|datum|time|stamp|day|visit|when|(ed|[_ ]at|[_ ]on)$", re.IGNORECASE)
+
 
 def named_like(columns: Iterable[str], *patterns: str) -> str | None:
     """The first column whose name matches, trying the patterns in order."""
@@ -22,4 +24,6 @@ def holds_dates(table: Table, column: str) -> bool:
     try:
         return is_datetime64_any_dtype(table.take(slice(2000)).times(column))  # type: ignore[arg-type]
     except WhyboardError as error:
-        return "ambiguous" in str(error)
+        # Salaries can lie where a spreadsheet's dates do, so there the name decides.
+        serial = "spreadsheet's date" in str(error) and bool(DATE_NAME.search(column))
+        return serial or str(error).startswith("The dates in")
