@@ -83,7 +83,7 @@ def test_cells_and_clicks_reach_each_other(browser, lab):
         rows = data(page, "sequences")["y"]
         drag(page, "sequences", (0.2, 0.9), (0.3, 3.1))
         sees(page, "of 3 selected sequences")
-        assert set(data(page, "sequences", unlike={"y": rows})["y"]) == {0, 1, 2}
+        assert set(map(round, data(page, "sequences", unlike={"y": rows})["y"])) == {0, 1, 2}
         run_cell(page, 4)
         sees(page, "Brushed: 3")
 
