@@ -1,6 +1,8 @@
 """The command line. Libraries load inside the commands, so that `--help` is quick."""
 
+import atexit
 import gc
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -54,6 +56,9 @@ def serve(
     access = Access(address, public_url, login, oauth, tuple(allow or ()))
     with _cluster(scheduler):
         serve(specs or [], port, access, trust=trust, uploads=uploads, warm=warm)
+    # Python's own exit aborts if a viewer's thread is inside torch. The exit functions delete the uploads.
+    atexit._run_exitfuncs()
+    os._exit(0)
 
 
 @app.command()
@@ -159,7 +164,8 @@ def _progress() -> Iterator[Job]:
 
 def main() -> None:
     # Imports and pages make many objects that last, and collecting every 700 of them wastes a fifth of the time.
-    gc.set_threshold(50_000, 10, 10)
+    # A full collection stops every page for 0.2 s; Panel makes one anyway when a session ends.
+    gc.set_threshold(50_000, 10, 100)
     # Results are UTF-8 whatever the terminal's locale.
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:

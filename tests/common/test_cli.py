@@ -5,6 +5,8 @@ import json
 import socket
 import subprocess
 import sys
+import time
+from urllib.request import urlopen
 
 import pandas as pd
 import pytest
@@ -92,3 +94,14 @@ def test_an_unreachable_scheduler_is_a_clear_error(folder):
         )
     assert done.returncode == 2
     assert done.stderr.startswith("No Dask scheduler answers at")
+
+
+def test_stopping_the_server_in_mid_training_is_a_clean_exit():
+    command = [sys.executable, "-m", "whyboard", "serve", "--port", "0", "--no-warm"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            urlopen(f"{server.stdout.readline().split()[2]}?spec=rnn").read()
+            time.sleep(1)
+        finally:
+            server.terminate()
+    assert server.returncode == 0
