@@ -21,6 +21,7 @@ from whyboard.specs.classifier.scoring import Feeder, ModelScorer
 from whyboard.specs.classifier.splitting import Parts
 from whyboard.specs.classifier.structure import find_structure, fitted_on_sparse
 from whyboard.specs.settings import listed
+from whyboard.specs.sources.cells import PARQUET
 from whyboard.specs.sources.classifiers import SpecFile, open_model
 from whyboard.specs.sources.columns import cell_text
 from whyboard.specs.sources.table import Table, folded
@@ -113,7 +114,7 @@ def inputs(
         )
     spelling = dict(zip(names or order, order))
     known = {spelling[name]: each for name, each in anatomy.known_categories(model, names or order).items()}
-    typed = all(file_type(file) in (".parquet", ".pq") for file in files)
+    typed = all(file_type(file) in PARQUET for file in files)
     return Inputs(tuple(order), text, None if names is None else tuple(names), known, typed, tuple(notes))
 
 

@@ -14,14 +14,15 @@ FEWEST_OTHERS = 10
 
 def blank_markers(columns: dict[str, np.ndarray], notes: list[str]) -> dict[str, np.ndarray]:
     """A marker that one column shows also counts in the others, unless they have real values around it."""
-    markers = sorted({marker for values in columns.values() for marker in _markers(values)})
+    shown = {name: _markers(values) for name, values in columns.items()}
+    markers = sorted(set().union(*shown.values()))
     if not markers:
         return columns
     blanked, cells = {}, 0
     for name, values in columns.items():
         lowest = np.fmin.reduce(values[~np.isin(values, markers)], initial=0)
         marked = np.isin(
-            values, [marker for marker in markers if marker < 1.5 * lowest or marker in _markers(values)]
+            values, [marker for marker in markers if marker < 1.5 * lowest or marker in shown[name]]
         )
         blanked[name] = np.where(marked, np.nan, values) if marked.any() else values
         cells += int(marked.sum())

@@ -26,11 +26,19 @@ TIME_PARTS = ["year", "month", "day", "hour", "minute", "second"]
 SERIAL_DAYS = (32_874, 54_789)  # how a spreadsheet stores 1990 to 2050
 
 
+class UnclearOrder(WhyboardError):
+    """The cells are dates, but could be read in two ways."""
+
+
+class MaybeSerialDays(WhyboardError):
+    """The cells are numbers that could be a spreadsheet's dates."""
+
+
 def from_digits(numbers: pd.Series, place: str, timezone: str | None, from_text: bool) -> pd.Series:
     """Dates if all are written like 20200131, and else the numbers themselves."""
     least, most = numbers.min(), numbers.max()
     if from_text and SERIAL_DAYS[0] <= least and most <= SERIAL_DAYS[1]:
-        raise WhyboardError(
+        raise MaybeSerialDays(
             f"The times in {place} are ambiguous: {least:.10g} could be a spreadsheet's date. If so, set "
             'date_format = "excel"; if they are plain numbers, set the column to `number` under `types`.'
         )
@@ -115,7 +123,7 @@ def parse_dates(
     if "%y" in families[fitting[0]][0] and not date_format:
         rival = _with_short_year(cells, first, zoned, place) if first.equals(rival) else rival
     if (differs := first != rival).any():
-        raise WhyboardError(
+        raise UnclearOrder(
             f"The dates in {place} are ambiguous: {cell(differs)} could have the day or the month first, or the "
             'year. Set `date_format`, such as "%d/%m/%Y" or "%m/%d/%Y", with " %H:%M:%S" for a time of day.'
         )
@@ -143,8 +151,9 @@ def _with_short_year(cells: pd.Series, times: pd.Series, zoned: bool, place: str
 def _read(cells: pd.Series, formats: list[str], zoned: bool) -> pd.Series:
     """Each cell by the first format that fits: spreadsheets drop the clock at midnight, for one."""
     times = pd.Series(pd.NaT, cells.index, "datetime64[us, UTC]" if zoned else "datetime64[us]")
+    fixed = ~cells.isin(["now", "today"])  # pandas would take those at their word
     for spelling in formats:
-        unread = cells[times.isna() & ~cells.isin(["now", "today"])]  # which pandas would take at their word
+        unread = cells[times.isna() & fixed]
         try:
             times.loc[unread.index] = pd.to_datetime(
                 unread, format=spelling, errors="coerce", utc=zoned

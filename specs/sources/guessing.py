@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pandas.api.types import is_datetime64_any_dtype
 
 from whyboard.engines.common.errors import WhyboardError
+from whyboard.specs.sources.dates import MaybeSerialDays, UnclearOrder
 from whyboard.specs.sources.table import Table
 
 DATE_NAME = re.compile(r"date|datum|time|stamp|day|visit|when|(ed|[_ ]at|[_ ]on)$", re.IGNORECASE)
@@ -23,7 +24,8 @@ def named_like(columns: Iterable[str], *patterns: str) -> str | None:
 def holds_dates(table: Table, column: str) -> bool:
     try:
         return is_datetime64_any_dtype(table.take(slice(2000)).times(column))  # type: ignore[arg-type]
-    except WhyboardError as error:
+    except MaybeSerialDays:
         # Salaries can lie where a spreadsheet's dates do, so there the name decides.
-        serial = "spreadsheet's date" in str(error) and bool(DATE_NAME.search(column))
-        return serial or str(error).startswith("The dates in")
+        return bool(DATE_NAME.search(column))
+    except WhyboardError as error:
+        return isinstance(error, UnclearOrder)
